@@ -1,0 +1,88 @@
+"""The folder that `sba-export` writes: graphs, weights, vocabulary, parser and a manifest."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from .errors import ModelError
+from .vocabulary import Vocabulary
+
+FORMAT = "sba-bundle"
+VERSION = 1
+BUILT_IN = Path(__file__).parent / "built_in.sba"
+
+MANIFEST = "manifest.json"
+VOCABULARY = "vocabulary.json"
+WEIGHTS = "weights.bin"
+PARSER_FOLDER = "parser"
+PARSER_GRAPH = "parser_tokens.onnx"
+"""Present only if the parser's architecture is one that export knows."""
+ENCODER, STRUCTURE, STEP = GRAPHS = ("encoder.onnx", "structure.onnx", "decoder_step.onnx")
+
+
+def check_version(content: Any, kind: str, newest: int, path: Path) -> None:
+    """Refuse a file of another kind, or of a format that this release does not know."""
+    if not isinstance(content, dict) or content.get("format") != kind:
+        raise ModelError(f"{path} is not an {kind}")
+    version = content.get("version")
+    if not isinstance(version, int) or version < 1:
+        raise ModelError(f"{path} is damaged: it has no format version")
+    if version > newest:
+        raise ModelError(
+            f"{path} has format version {version}, newer than the {newest} that this release "
+            "reads; upgrade sba-summarizer"
+        )
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a file name points below its folder, on every system."""
+    path = PureWindowsPath(name)  # It takes both kinds of slash.
+    return not path.anchor and ".." not in path.parts
+
+
+def file_hash(path: Path) -> str:
+    """A file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A bundle whose files match its manifest."""
+
+    path: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, path: Path) -> "Bundle":
+        """Check the format and every file's hash."""
+        manifest = _read_manifest(path)
+        check_version(manifest, FORMAT, VERSION, path)
+        hashes = manifest.get("files")
+        if not isinstance(hashes, dict) or not {*GRAPHS, WEIGHTS, VOCABULARY} <= hashes.keys():
+            raise ModelError(f"{path} is damaged: {MANIFEST} does not list its files")
+        for name, expected in hashes.items():
+            if not stays_inside(name) or not (path / name).is_file():
+                raise ModelError(f"{path} is damaged: {name} is missing; export it again")
+            if file_hash(path / name) != expected:
+                raise ModelError(f"{path} is damaged: {name} has changed; export it again")
+        return cls(path, manifest)
+
+    def vocabulary(self) -> Vocabulary:
+        """Read the vocabulary."""
+        return Vocabulary(**json.loads((self.path / VOCABULARY).read_bytes()))
+
+
+def _read_manifest(path: Path) -> Any:
+    if path.is_file():
+        raise ModelError(f"{path} is a file; a bundle is the folder that sba-export makes of one")
+    if not path.exists():
+        raise ModelError(f"there is no bundle at {path}")
+    try:
+        return json.loads((path / MANIFEST).read_bytes())
+    except OSError as error:
+        raise ModelError(f"{path} is not a bundle: {MANIFEST}: {error.strerror}") from None
+    except ValueError:
+        raise ModelError(f"{path} is damaged: {MANIFEST} is not JSON") from None

@@ -1,0 +1,60 @@
+"""Reduce the ways one text can be spelled to one, and remember where each character was."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MAX_CHARACTERS = 1000
+"""How much of a text is read. It also bounds the time that spaCy spends on one huge token."""
+
+_MAX_SCANNED = 20 * MAX_CHARACTERS  # Leaves room for indentation and decomposed accents.
+_INVISIBLE = frozenset({"Cc", "Cf", "Cs"})
+
+
+class CleanText(NamedTuple):
+    """A text in NFC, with single spaces and no invisible characters."""
+
+    text: str
+    starts: Sequence[int]
+    """Where each character starts in the original."""
+    ends: Sequence[int]
+    truncated: bool
+
+
+def clean(original: str) -> CleanText:
+    """Clean a text, and cut it after the last whole word within `MAX_CHARACTERS`."""
+    text = original[:_MAX_SCANNED]
+    starts: Sequence[int]
+    ends: Sequence[int]
+    if text.isascii() and text.isprintable() and "  " not in text and not text.startswith(" "):
+        starts, ends = range(len(text)), range(1, len(text) + 1)
+    else:
+        text, starts, ends = _rewrite(text)
+    text = text.rstrip(" ")
+    truncated = len(text) > MAX_CHARACTERS or bool(original[_MAX_SCANNED:].strip())
+    if len(text) > MAX_CHARACTERS:
+        text = re.sub(r" \S*$", "", text[: MAX_CHARACTERS + 1])[:MAX_CHARACTERS]
+    return CleanText(text, starts, ends, truncated)
+
+
+def _rewrite(original: str) -> tuple[str, list[int], list[int]]:
+    characters: list[str] = []
+    starts: list[int] = []
+    ends: list[int] = []
+    for place, character in enumerate(original):
+        if character.isspace():
+            if not characters or characters[-1] == " ":
+                continue
+            character = " "
+        elif not character.isascii() or not character.isprintable():
+            if unicodedata.category(character) in _INVISIBLE:
+                continue
+            joined = unicodedata.normalize("NFC", "".join(characters[-1:]) + character)
+            if characters and len(joined) == 1:
+                characters[-1], ends[-1] = joined, place + 1
+                continue
+        characters.append(character)
+        starts.append(place)
+        ends.append(place + 1)
+    return "".join(characters), starts, ends

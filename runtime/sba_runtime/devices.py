@@ -1,0 +1,66 @@
+"""Open ONNX Runtime sessions on the device that was asked for, and on no other."""
+
+import ctypes
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import onnxruntime
+
+from .errors import DeviceError, ModelError, first_line
+
+_CUDA = "CUDAExecutionProvider"
+_CPU = "CPUExecutionProvider"
+CUDA_REMEDY = (
+    'in the project\'s folder, pip install ".[cuda]" adds the CUDA and cuDNN libraries; '
+    "or choose the device cpu"
+)
+
+
+def gpu_count() -> int:
+    """Ask NVIDIA's driver. ONNX Runtime's GPU wheel lists CUDA on machines without any."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return 0
+    count = ctypes.c_int(0)
+    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    return 0 if failed else count.value
+
+
+def prepare_cuda() -> None:
+    """Load the CUDA libraries, or say what is missing."""
+    if not gpu_count():
+        raise DeviceError(
+            "CUDA is not available: no NVIDIA GPU was found; install NVIDIA's driver and check "
+            "that nvidia-smi lists a GPU, or choose the device cpu"
+        )
+    if _CUDA not in onnxruntime.get_available_providers():
+        wheels = " ".join(metadata.packages_distributions().get("onnxruntime", ["onnxruntime"]))
+        raise DeviceError(
+            f"this ONNX Runtime has no CUDA provider; run pip uninstall {wheels}, "
+            "then pip install onnxruntime-gpu"
+        )
+    onnxruntime.preload_dlls()
+
+
+def open_session(graph: Path, device: str, threads: int) -> onnxruntime.InferenceSession:
+    """A session in which every node runs on `device`."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads
+    # Three sessions run in turn, and a pool that spins would take the cores from the next one.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    providers: list[str | tuple[str, dict[str, str]]] = [_CPU]
+    if device == "cuda":
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        providers = [(_CUDA, {"use_tf32": "0"})]  # TF32 would change close calls in the beam.
+    try:
+        session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=0)
+    except Exception as error:  # ONNX Runtime's errors share no base of their own.
+        if device == "cuda":
+            raise DeviceError(f"CUDA did not start ({first_line(error)}); {CUDA_REMEDY}") from None
+        raise ModelError(f"cannot load {graph}: {first_line(error)}") from None
+    if device == "cuda" and session.get_providers()[0] != _CUDA:
+        raise DeviceError(f"ONNX Runtime could not load its CUDA provider; {CUDA_REMEDY}")
+    return session

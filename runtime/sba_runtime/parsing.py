@@ -1,0 +1,117 @@
+"""Text to words and a dependency tree, for the runtime and for training alike."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from .cleaning import CleanText, clean
+from .errors import ModelError, first_line
+
+MAX_WORDS = 100
+"""How many words of a text the network reads, punctuation included."""
+
+# Places where spaCy splits what a headline must copy whole or not at all.
+_JOINT = re.compile(
+    r"""
+      (?<=[^\W_])[^\W_]                                       # wo|n't  10|km
+    | (?<=[\w.%])[-/\u2010\u2011][^\W_]                       # anti|-war  and|/or
+    | (?<=[\w.%][-/\u2010\u2011])[^\W_]                       # anti-|war
+    | (?<=\d)\u2013\d | (?<=\d\u2013)\d                       # a range or a score
+    | (?<=[$£€¥₹\#])\d | (?<=[A-Za-z])\$\d | (?<=\d)[%°+]     # $|5  HK|$5  5|%
+    | (?<=°)[CFcf] | (?<=[-+\u2212])[$£€¥₹] | (?<=\#)\w       # 5°|C  -|$5  #|tag
+    | (?<=\.[A-Za-z])\.                                       # u.s|.
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A parsed text. A word is a spaCy token, or several that print as one, like "anti-war"."""
+
+    words: list[str]
+    spans: list[tuple[int, int]]
+    """Each word's place in the original text."""
+    spaced: list[bool]
+    """Whether a space comes before each word."""
+    heads: list[int]
+    """Each word's head; a root is its own."""
+    labels: list[str]
+    truncated: bool = False
+
+
+class Parser:
+    """A spaCy pipeline that yields `Sentence`s."""
+
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+        self.uses_spaces = bool(nlp.vocab.writing_system.get("has_letters", True))
+        self._lock = threading.Lock()  # spaCy's vocabulary grows as it reads.
+
+    @classmethod
+    def load(cls, name: str | Path) -> "Parser":
+        """Open a pipeline's folder, or an installed pipeline by name."""
+        try:
+            nlp = spacy.load(name)
+        except Exception as error:  # spaCy raises many kinds for a damaged folder.
+            raise ModelError(f"cannot load the parser {name}: {first_line(error)}") from None
+        if "parser" not in nlp.pipe_names:
+            raise ModelError(f"the spaCy pipeline {name} has no dependency parser")
+        return cls(nlp)
+
+    def parse(self, texts: Sequence[str]) -> list[Sentence]:
+        """Parse texts, in order."""
+        cleaned = [clean(text) for text in texts]
+        with self._lock:
+            docs = self.nlp.pipe([source.text for source in cleaned])
+            return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
+
+    def split(self, text: str) -> list[str]:
+        """The words that `parse` finds, without the cost of a tree."""
+        source = clean(text)
+        with self._lock:
+            return self._sentence(self.nlp.make_doc(source.text), source).words
+
+    def _sentence(self, doc: Doc, source: CleanText) -> Sentence:
+        text = source.text
+        rows = doc.to_array(["IDX", "LENGTH", "HEAD", "DEP"]).reshape(-1, 4)
+        starts, lengths, jumps = rows[:, :3].astype("int64").T.tolist()
+        bounds: list[tuple[int, int]] = []
+        owners: list[int] = []  # The word of each token.
+        anchors: list[int] = []  # The token of each word that is nearest the root.
+        for token, (start, length) in enumerate(zip(starts, lengths, strict=True)):
+            if bounds and bounds[-1][1] == start and self.uses_spaces and _JOINT.match(text, start):
+                bounds[-1] = (bounds[-1][0], start + length)
+                if _depth(jumps, token) < _depth(jumps, anchors[-1]):
+                    anchors[-1] = token
+            else:
+                bounds.append((start, start + length))
+                anchors.append(token)
+            owners.append(len(bounds) - 1)
+
+        truncated = source.truncated or len(bounds) > MAX_WORDS
+        del bounds[MAX_WORDS:], anchors[MAX_WORDS:]
+        heads = [owners[token + jumps[token]] for token in anchors]
+        strings = doc.vocab.strings
+        return Sentence(
+            words=[text[start:end] for start, end in bounds],
+            spans=[(source.starts[start], source.ends[end - 1]) for start, end in bounds],
+            spaced=[start == 0 or text[start - 1] == " " for start, _ in bounds],
+            heads=[head if head < MAX_WORDS else word for word, head in enumerate(heads)],
+            labels=[strings[label] for label in rows[anchors, 3].tolist()],
+            truncated=truncated,
+        )
+
+
+def _depth(jumps: list[int], token: int) -> int:
+    depth = 0
+    while jumps[token]:
+        token += jumps[token]
+        depth += 1
+    return depth

@@ -1,0 +1,130 @@
+"""Ids to a headline that reads as print, in the source's own spelling and spacing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .headline import Token
+from .parsing import Sentence
+from .vocabulary import Vocabulary, fold
+
+_PAIRS = {"(": ")", "[": "]", "{": "}", "«": "»", '"': '"', "'": "'"}  # Quotes are folded.
+_HUGS_PREVIOUS = frozenset([*",.;:?!%", "...", "…", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't"])
+_HUGS_NEXT = frozenset("$£€¥#")
+_ARTICLES = frozenset({"a", "an", "the"})
+
+
+@dataclass(slots=True)
+class _Piece:
+    text: str
+    place: int | None
+    """Which source word it is."""
+    opens: bool = False
+    closes: bool = False
+
+
+def render(
+    ids: Sequence[int],
+    sentence: Sentence,
+    copy_ids: Sequence[int],
+    vocabulary: Vocabulary,
+    uses_spaces: bool,
+) -> tuple[str, tuple[Token, ...]]:
+    """The headline's text and tokens."""
+    source = "".join(sentence.words)
+    casing = str.lower if source.islower() else str.upper if source.isupper() else None
+    pieces: list[_Piece] = []
+    for word, place in zip(ids, _places(ids, copy_ids), strict=True):
+        usual = vocabulary.outputs[word] if word < vocabulary.output_size else ""
+        if place is None:
+            text = casing(usual) if casing else usual
+        else:
+            text = sentence.words[place]
+            inside = pieces and pieces[-1].text not in (":", *_PAIRS)
+            if inside and usual.islower() and not casing and _only_starts_sentence(sentence, place):
+                text = text.lower()
+        if pieces or text not in _HUGS_PREVIOUS:
+            pieces.append(_Piece(text, place))
+    pieces = _pair_marks(pieces, sentence)
+    first = next((piece for piece in pieces if not piece.opens), None)
+    if first and not casing and first.text.split("-")[0].islower():  # "iPhone" stays.
+        first.text = first.text[0].title() + first.text[1:]
+    return _join(pieces, sentence, uses_spaces)
+
+
+def verbatim(sentence: Sentence) -> tuple[str, tuple[Token, ...]]:
+    """The sentence itself."""
+    pieces = [_Piece(word, place) for place, word in enumerate(sentence.words)]
+    return _join(pieces, sentence, uses_spaces=True)
+
+
+def _places(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int | None]:
+    """Find each word in the source: if it is there twice, where its neighbours are the same."""
+    places: list[int | None] = []
+    for index, word in enumerate(ids):
+        found = [place for place, candidate in enumerate(copy_ids) if candidate == word]
+        if len(found) > 1:
+            before = places[-1] if places else None
+            after = ids[index + 1 : index + 2]
+            found = (
+                [place for place in found if place - 1 == before]
+                or [place for place in found if [*copy_ids[place + 1 : place + 2]] == [*after]]
+                or found
+            )
+        places.append(found[0] if found else None)
+    return places
+
+
+def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
+    """Whether a word's capital comes from its position, and not from being part of a name."""
+    word, following = sentence.words[place], sentence.words[place + 1 : place + 2]
+    starts = not any(map(str.isalnum, "".join(sentence.words[:place])))
+    in_name = bool(following) and following[0][0].isupper() and word.lower() not in _ARTICLES
+    return starts and word.istitle() and not in_name
+
+
+def _pair_marks(pieces: list[_Piece], sentence: Sentence) -> list[_Piece]:
+    """Match quotes and brackets, and drop those left alone or left empty."""
+    kept: list[_Piece] = []
+    waiting: list[_Piece] = []
+    for piece in pieces:
+        mark = fold(piece.text)
+        if waiting and _PAIRS[fold(waiting[-1].text)] == mark:
+            opener = waiting.pop()
+            opener.opens = piece.closes = kept[-1] is not opener
+            if not (opener.text + piece.text).isascii() and mark in "\"'":
+                opener.text, piece.text = "“”" if mark == '"' else "\u2018\u2019"
+        elif mark == "'" and kept and _is_possessive(kept[-1], piece, sentence):
+            piece.closes = True
+        elif mark in _PAIRS:
+            waiting.append(piece)
+        kept.append(piece)
+    marks = {*_PAIRS, *_PAIRS.values()}
+    return [piece for piece in kept if piece.opens or piece.closes or fold(piece.text) not in marks]
+
+
+def _is_possessive(owner: _Piece, mark: _Piece, sentence: Sentence) -> bool:
+    attached = mark.place is not None and not sentence.spaced[mark.place]
+    return attached and owner.text[-1] in "sS"
+
+
+def _join(
+    pieces: list[_Piece], sentence: Sentence, uses_spaces: bool
+) -> tuple[str, tuple[Token, ...]]:
+    parts = []
+    for index, piece in enumerate(pieces):
+        if index and _space_between(pieces[index - 1], piece, sentence, uses_spaces):
+            parts.append(" ")
+        parts.append(piece.text)
+    tokens = (
+        Token(piece.text, None if piece.place is None else sentence.spans[piece.place])
+        for piece in pieces
+    )
+    return "".join(parts), tuple(tokens)
+
+
+def _space_between(left: _Piece, right: _Piece, sentence: Sentence, uses_spaces: bool) -> bool:
+    if left.opens or right.closes:
+        return False
+    if right.place is not None and left.place == right.place - 1:
+        return sentence.spaced[right.place]
+    return uses_spaces and fold(right.text) not in _HUGS_PREVIOUS and left.text not in _HUGS_NEXT

@@ -1,0 +1,59 @@
+"""What a headline may say, as tables that the step graph applies."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from .features import Arrays, Source
+from .parsing import Sentence
+from .vocabulary import END, UNKNOWN, Vocabulary, fold
+
+# Words that join others. They may come twice, and may not come last.
+_LINKS = frozenset(
+    "a an the and or but to of for from with at by as into than that its their his whose".split()
+)
+_PARTICLES = frozenset({"in", "on", "over", "'s"})  # May come twice, and last: "sworn in".
+_CLOSING_MARKS = frozenset("\"')]?!%»")
+
+
+class Rules:
+    """Builds each sentence's tables over its ids: the output words, then the source's places."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._size = vocabulary.output_size
+        self._bias = np.zeros(self._size, np.float32)
+        self._bias[[END, UNKNOWN]] = -np.inf  # The step scores endings apart from the beam.
+        self._limits = np.array([_limits(word) for word in vocabulary.outputs], np.float32)
+
+    def tables(
+        self, sentences: Sequence[Sentence], sources: Sequence[Source], width: int
+    ) -> Arrays:
+        """`word_bias` strikes words out; `word_limits` has a row of `_limits` for each id."""
+        bias = np.zeros((len(sources), 1, self._size + width), np.float32)
+        limits = np.zeros((len(sources), self._size + width, 4), np.float32)
+        bias[:, 0, : self._size] = self._bias
+        limits[:, : self._size] = self._limits
+        for table, sentence, source in zip(limits, sentences, sources, strict=True):
+            ids = list(source.copy_ids)
+            counts = Counter(ids)
+            doubled = {first for first, second in pairwise(ids) if first == second}
+            table[ids] = [
+                _limits(word, counts[index], index in doubled)
+                for word, index in zip(sentence.words, ids, strict=True)
+            ]
+        return {"word_bias": bias, "word_limits": limits.reshape(-1, 4)}
+
+
+def _limits(word: str, in_source: int = 1, doubled: bool = False) -> tuple[float, ...]:
+    """A word's quota, its quota right after itself, its characters, and the cost of ending on it.
+
+    A word may follow itself only if it does so in the source, as in "Bora Bora".
+    """
+    key = fold(word)
+    is_mark = not key[0].isalnum() and not any(map(str.isalnum, key))
+    dangles = key in _LINKS or (is_mark and key not in _CLOSING_MARKS)
+    repeats = is_mark or dangles or key in _PARTICLES
+    quota = max(in_source, 2) if repeats else in_source
+    return quota, quota * doubled, len(word) + 1, -np.inf if dangles else 0

@@ -1,0 +1,123 @@
+"""The public way in."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from .bundle import BUILT_IN, PARSER_FOLDER, PARSER_GRAPH, Bundle
+from .devices import CUDA_REMEDY, gpu_count, open_session, prepare_cuda
+from .engine import OnnxEngine
+from .errors import DeviceError, InputError, OptionError, first_line
+from .headline import Headline
+from .parsing import Parser
+from .pipeline import Pipeline
+from .search import Options
+from .token_network import accelerate
+
+_READ_AHEAD = 512  # Texts that are sorted by length together.
+_WARM_UP = "The city council approved a new budget for schools on Tuesday, officials said."
+
+
+class Summarizer:
+    """Writes a headline for a news sentence.
+
+    Args:
+        model: A folder that `sba-export` wrote; None for the built-in model.
+        device: "cpu", "cuda", or "auto" for CUDA where it works. "cuda" never falls back.
+        threads: CPU threads for the network.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, device: str = "auto", threads: int = 1
+    ) -> None:
+        self._pipeline, self._device = open_pipeline(model, device, threads)
+
+    @property
+    def device(self) -> str:
+        """Where the network really runs: "cpu" or "cuda"."""
+        return self._device
+
+    def summarize(
+        self,
+        text: str,
+        beam_size: int = Options.beam_size,
+        max_words: int | None = None,
+        max_chars: int | None = None,
+        *,
+        length_penalty: float = Options.length_penalty,
+    ) -> Headline:
+        """The headline for one text. A blank text gives a blank headline."""
+        options = Options(beam_size, max_words, max_chars, length_penalty)
+        return self._run([text], options)[0]
+
+    def summarize_batch(
+        self,
+        texts: Iterable[str],
+        beam_size: int = Options.beam_size,
+        max_words: int | None = None,
+        max_chars: int | None = None,
+        *,
+        length_penalty: float = Options.length_penalty,
+    ) -> list[Headline]:
+        """A headline for each text, in input order."""
+        options = Options(beam_size, max_words, max_chars, length_penalty)
+        return list(self._stream(texts, options))
+
+    def summarize_iter(
+        self,
+        texts: Iterable[str],
+        beam_size: int = Options.beam_size,
+        max_words: int | None = None,
+        max_chars: int | None = None,
+        *,
+        length_penalty: float = Options.length_penalty,
+    ) -> Iterator[Headline]:
+        """As `summarize_batch`, but lazy: it reads at most 512 texts ahead."""
+        return self._stream(texts, Options(beam_size, max_words, max_chars, length_penalty))
+
+    def _stream(self, texts: Iterable[str], options: Options) -> Iterator[Headline]:
+        if isinstance(texts, str):
+            raise InputError("expected several texts, got one string; use summarize() for one")
+        stream = iter(texts)
+        while chunk := list(islice(stream, _READ_AHEAD)):
+            yield from self._run(chunk, options)
+
+    def _run(self, texts: list[str], options: Options) -> list[Headline]:
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError(f"a text must be a str, not {type(text).__name__}")
+        return self._pipeline.run(texts, options)
+
+
+def open_pipeline(
+    model: str | os.PathLike[str] | None, device: str, threads: int
+) -> tuple[Pipeline, str]:
+    """Load a bundle and warm it up; also return the device that it runs on."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise OptionError(f"device must be auto, cpu or cuda, not {device!r}")
+    if not isinstance(threads, int) or threads < 1:
+        raise OptionError("threads must be a whole number of at least 1")
+    if device == "cuda":
+        prepare_cuda()
+    bundle = Bundle.open(BUILT_IN if model is None else Path(model))
+    parser, vocabulary = Parser.load(bundle.path / PARSER_FOLDER), bundle.vocabulary()
+    if PARSER_GRAPH in bundle.manifest["files"]:
+        accelerate(parser.nlp, open_session(bundle.path / PARSER_GRAPH, "cpu", threads))
+
+    def start(place: str) -> tuple[Pipeline, str]:
+        pipeline = Pipeline(parser, vocabulary, OnnxEngine(bundle.path, place, threads))
+        try:
+            pipeline.run([_WARM_UP], Options())
+        except Exception as error:  # cuDNN is loaded at the first run, not with the session.
+            if place == "cpu":
+                raise
+            raise DeviceError(f"CUDA did not run ({first_line(error)}); {CUDA_REMEDY}") from None
+        return pipeline, place
+
+    if device == "auto" and gpu_count():
+        with suppress(DeviceError):
+            prepare_cuda()
+            return start("cuda")
+    return start("cpu" if device == "auto" else device)
