@@ -1,0 +1,75 @@
+"""From files to a corpus and an untrained network."""
+
+import sys
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import cast
+
+import torch
+from spacy.pipeline import DependencyParser
+from tqdm import tqdm
+
+from sba_runtime.vocabulary import Vocabulary
+
+from . import pipeline_files
+from .checkpoint import Checkpoint
+from .corpus import Corpus, make_examples, read_usable
+from .lexicon import build_vocabulary, pretrained_embeddings
+from .network import NetworkConfig, Sba
+from .settings import Settings
+
+
+def load_corpus(
+    main: Sequence[Path],
+    related: Sequence[Path],
+    dev: Sequence[Path],
+    parser_files: pipeline_files.Files,
+    settings: Settings,
+    encoding: str,
+) -> tuple[Corpus, Vocabulary]:
+    """Read every file first, so that a bad one is found at once; then count words and parse."""
+    parser = pipeline_files.open_parser(parser_files)
+    dev_pairs = [pair for path in dev for pair in read_usable(path, parser, 0, encoding)]
+    parts = [[pair for path in main for pair in read_usable(path, parser, 0, encoding)]]
+    parts += [read_usable(path, parser, style, encoding) for style, path in enumerate(related, 1)]
+
+    total = sum(map(len, parts))
+    pairs = tqdm(chain(*parts), "counting words", total, leave=False, unit=" pairs", disable=None)
+    vocabulary = build_vocabulary(
+        ((parser.split(pair.source), pair.target) for pair in pairs),
+        list(cast(DependencyParser, parser.nlp.get_pipe("parser")).labels),
+        settings.input_words,
+        settings.output_words,
+    )
+    print(
+        f"parsing {total} training and {len(dev_pairs)} dev pairs; the model reads "
+        f"{len(vocabulary.keys)} words and writes {vocabulary.output_size}",
+        file=sys.stderr,
+    )
+    first, *others = (make_examples(part, parser, vocabulary) for part in parts)
+    return Corpus(first, others, make_examples(dev_pairs, parser, vocabulary)), vocabulary
+
+
+def untrained(
+    corpus: Corpus,
+    vocabulary: Vocabulary,
+    parser_files: pipeline_files.Files,
+    settings: Settings,
+    vectors: str | None,
+) -> Checkpoint:
+    """A new network that fits the corpus, its embeddings taken from `vectors` if given."""
+    torch.manual_seed(settings.seed)
+    network = Sba(
+        NetworkConfig(
+            input_words=len(vocabulary.keys),
+            output_words=vocabulary.output_size,
+            labels=len(vocabulary.labels),
+            styles=1 + len(corpus.related),
+            dropout=settings.dropout,
+        )
+    )
+    if vectors is not None:
+        table = network.encoder.embedding.weight.data
+        table.copy_(pretrained_embeddings(vectors, vocabulary, table))
+    return Checkpoint(network, vocabulary, parser_files, {})
