@@ -1,0 +1,141 @@
+"""Trace the network's three parts into ONNX graphs with free batch size, length and beam."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import onnx
+import torch
+from onnxscript import optimizer
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sba_runtime.bundle import ENCODER, STEP, STRUCTURE
+from sba_runtime.features import ENCODER_INPUTS, STRUCTURE_INPUTS
+from sba_runtime.search import STATE, Options, beam_rows
+from sba_runtime.vocabulary import Vocabulary
+from sba_train.network import Sba
+
+from .eager import EagerEngine, Tensors, as_tensors, step_arguments
+from .samples import sample_inputs
+
+OPSET = 18
+
+# The free axes of each input; "-" is an axis whose size is fixed.
+_FREE_AXES = {
+    "batch": "lengths limit_offsets best_offsets",
+    "batch length": (
+        "word_ids mean_weights copy_weights embedded label_ids family_places states copy_inputs"
+    ),
+    "batch - length": "semantic_keys structural_keys padding_bias",
+    "batch beam length": "copy_ids",
+    "batch beam": "beam_rows hidden history scores chars_left end_bias best_history best_scores",
+    "batch - ids": "word_bias",
+    "batch_ids": "word_limits",
+    "batch candidates": "parent_rows",
+    **{f"{group} {group}_size": f"{group}_members" for group in ("small", "large")},
+    "leaves": "leaves_members leaves_sizes",
+    "small": "small_sizes",
+    "large": "large_sizes",
+}
+_AXES = {
+    name: {index: axis for index, axis in enumerate(axes.split()) if axis != "-"}
+    for axes, names in _FREE_AXES.items()
+    for name in names.split()
+}
+
+
+class _Part(nn.Module):
+    """A function of named tensors, as a module that the exporter can trace."""
+
+    def __init__(self, owner: nn.Module, run: Callable[[Tensors], Sequence[Tensor]]) -> None:
+        super().__init__()
+        self.owner = owner
+        self.run = run
+
+    def forward(self, inputs: Tensors) -> tuple[Tensor, ...]:
+        return tuple(self.run(inputs))
+
+
+def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelProto]:
+    """The graphs by file name."""
+    engine = EagerEngine(network)
+    options = Options(beam_size=2)
+    # Each free size must be above 1 in the sample, or the tracer would fix it.
+    batch, start = sample_inputs(vocabulary, (61, 47, 53), options)
+    sample = as_tensors(batch | {"beam_rows": beam_rows(3, options.beam_size)})
+    memory = {
+        name: value.clone() for name, value in engine.encode(batch, options.beam_size).items()
+    }
+
+    def encoder(inputs: Tensors) -> Sequence[Tensor]:
+        *rest, first_state = network.encoder(*(inputs[name] for name in ENCODER_INPUTS))
+        return *rest, functional.embedding(inputs["beam_rows"], first_state)
+
+    def structure(inputs: Tensors) -> Sequence[Tensor]:
+        return [network.structure(**inputs)]
+
+    def step(inputs: Tensors) -> Sequence[Tensor]:
+        return tuple(engine.step(*step_arguments(inputs)))
+
+    embedded = network.encoder.embedding(sample["word_ids"]).detach()
+    return {
+        ENCODER: _trace(
+            _Part(network.encoder, encoder),
+            {name: sample[name] for name in (*ENCODER_INPUTS, "beam_rows")},
+            ["embedded", "states", "semantic_keys", "copy_inputs", "hidden"],
+        ),
+        STRUCTURE: _trace(
+            _Part(network.structure, structure),
+            {"embedded": embedded} | {name: sample[name] for name in STRUCTURE_INPUTS},
+            ["structural_keys"],
+        ),
+        STEP: _trace(
+            _Part(engine.step, step), memory | as_tensors(start), [f"next_{name}" for name in STATE]
+        ),
+    }
+
+
+def _trace(part: _Part, inputs: Tensors, outputs: list[str]) -> onnx.ModelProto:
+    with _quiet(), torch.no_grad():
+        program = torch.onnx.export(
+            part.eval(),
+            kwargs={"inputs": inputs},
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_shapes={"inputs": {name: _AXES.get(name) for name in inputs}},
+            opset_version=OPSET,
+            optimize=False,
+            verbose=False,
+        )
+        assert program is not None
+        # A folded transpose would be a second copy of a weight. ONNX Runtime folds it on loading.
+        optimizer.optimize_ir(
+            program.model, should_fold=lambda node: False if node.op_type == "Transpose" else None
+        )
+    model: onnx.ModelProto = program.model_proto
+    # The exporter's notes hold stack traces, with paths of the machine that it ran on.
+    graph = model.graph
+    noted: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for item in noted:
+        item.ClearField("metadata_props")
+    graph.ClearField("value_info")
+    declared = {f"next_{value.name}": value.type for value in graph.input}
+    for output in graph.output:  # The tracer cannot know that `beam_size` is the beam's width.
+        if output.name in declared:
+            output.type.CopyFrom(declared[output.name])
+    return model
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the exporter's remarks on its own internals; the parity check judges the result."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

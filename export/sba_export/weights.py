@@ -1,0 +1,82 @@
+"""The bundle's weights file: each tensor once, and no wider than it needs to be.
+
+The graphs point into it, and so does the manifest, by PyTorch's names for the parameters.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from onnx.external_data_helper import set_external_data
+
+from sba_runtime.bundle import WEIGHTS, Bundle
+from sba_runtime.errors import ModelError, first_line
+from sba_runtime.features import Array
+from sba_train.network import NetworkConfig, Sba
+
+_INLINE_VALUES = 64
+_ALIGNMENT = 64
+
+
+class _Store:
+    """A file's content, in which equal tensors share one place."""
+
+    def __init__(self) -> None:
+        self.content = bytearray()
+        self._offsets: dict[bytes, int] = {}
+
+    def add(self, values: Array) -> tuple[Array, int]:
+        """Store as float16 if that is exact; return what was stored, and where."""
+        with np.errstate(over="ignore"):
+            half = values.astype(np.float16)
+        stored = half if np.array_equal(half, values) else values
+        data = stored.tobytes()
+        if data not in self._offsets:
+            self._offsets[data] = len(self.content)
+            self.content += data + bytes(-len(data) % _ALIGNMENT)
+        return stored, self._offsets[data]
+
+
+def save_graphs(
+    graphs: Mapping[str, onnx.ModelProto], network: Sba, folder: Path
+) -> dict[str, Any]:
+    """Write the graphs and the weights file; return where each parameter lies in it."""
+    store = _Store()
+    index = {}
+    for name, parameter in network.named_parameters():
+        stored, offset = store.add(parameter.detach().numpy())
+        index[name] = {"offset": offset, "dtype": stored.dtype.name}
+    for name, model in graphs.items():
+        for tensor in model.graph.initializer:
+            values = numpy_helper.to_array(tensor)
+            if values.dtype != np.float32 or values.size < _INLINE_VALUES:
+                continue
+            stored, offset = store.add(values)
+            if stored.dtype != values.dtype:  # ONNX Runtime folds the cast away as it loads.
+                half = f"{tensor.name}.half"
+                cast = helper.make_node("Cast", [half], [tensor.name], to=tensor.data_type)
+                model.graph.node.insert(0, cast)
+                tensor.CopyFrom(numpy_helper.from_array(stored, half))
+            set_external_data(tensor, WEIGHTS, offset, stored.nbytes)
+            tensor.ClearField("raw_data")
+        (folder / name).write_bytes(model.SerializeToString())
+    (folder / WEIGHTS).write_bytes(store.content)
+    return index
+
+
+def load_network(bundle: Bundle) -> Sba:
+    """The PyTorch network that a bundle was exported from."""
+    content = (bundle.path / WEIGHTS).read_bytes()
+    try:
+        network = Sba(NetworkConfig(**bundle.manifest["config"])).eval()
+        for name, parameter in network.named_parameters():
+            place = bundle.manifest["weights"][name]
+            values = np.frombuffer(content, place["dtype"], parameter.numel(), place["offset"])
+            parameter.data = torch.tensor(values, dtype=torch.float32).view_as(parameter)
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"{bundle.path} has a damaged manifest: {first_line(error)}") from None
+    return network
