@@ -139,14 +139,14 @@ def main(
 
     student.meta.update(
         name="sba_parser",
-        license="MIT",
+        license="Trained on research-only text",
         description=f"Dependency parser trained on news text model-labelled by {teacher}.",
     )
     # The strings seen in training are a copy of the corpus's words, and parsing needs none.
     student.to_disk(out, exclude=["strings"])
     (out / "vocab" / "strings.json").write_text("[]")
     for licence in Path(labeller.path or teacher).glob("LICENSE*"):
-        shutil.copy(licence, out)
+        shutil.copy(licence, out / f"{licence.name}_OF_TEACHER")
 
 
 if __name__ == "__main__":

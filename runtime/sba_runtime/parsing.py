@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from .errors import ModelError, first_line
 
 MAX_WORDS = 100
 """How many words of a text the network reads, punctuation included."""
+
+_CACHED_WORDS = 50_000
 
 # Places where spaCy splits what a headline must copy whole or not at all.
 _JOINT = re.compile(
@@ -52,7 +55,7 @@ class Parser:
     def __init__(self, nlp: Language) -> None:
         self.nlp = nlp
         self.uses_spaces = bool(nlp.vocab.writing_system.get("has_letters", True))
-        self._lock = threading.Lock()  # spaCy's vocabulary grows as it reads.
+        self._lock = threading.Lock()  # A memory zone is not safe to share between threads.
 
     @classmethod
     def load(cls, name: str | Path) -> "Parser":
@@ -68,15 +71,23 @@ class Parser:
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
         """Parse texts, in order."""
         cleaned = [clean(text) for text in texts]
-        with self._lock:
+        with self._reading():
             docs = self.nlp.pipe([source.text for source in cleaned])
             return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
 
     def split(self, text: str) -> list[str]:
         """The words that `parse` finds, without the cost of a tree."""
         source = clean(text)
-        with self._lock:
+        with self._reading():
             return self._sentence(self.nlp.make_doc(source.text), source).words
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """spaCy keeps every word that it meets: fast, but only affordable up to a point."""
+        with self._lock:
+            full = len(self.nlp.vocab) > _CACHED_WORDS
+            with self.nlp.memory_zone() if full else nullcontext():
+                yield
 
     def _sentence(self, doc: Doc, source: CleanText) -> Sentence:
         text = source.text

@@ -15,6 +15,12 @@ _LINKS = frozenset(
     "a an the and or but to of for from with at by as into than that its their his whose".split()
 )
 _PARTICLES = frozenset({"in", "on", "over", "'s"})  # May come twice, and last: "sworn in".
+_QUANTITIES = frozenset(
+    """one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty
+    dozen dozens hundred hundreds thousand thousands million millions billion billions trillion
+    mln bln bn half percent pct first second third fourth fifth sixth seventh eighth ninth tenth
+    """.split()
+)
 _CLOSING_MARKS = frozenset("\"')]?!%»")
 
 
@@ -23,7 +29,9 @@ class Rules:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._size = vocabulary.output_size
-        self._bias = np.zeros(self._size, np.float32)
+        self._bias = np.array(
+            [-np.inf if _must_be_copied(word) else 0 for word in vocabulary.outputs], np.float32
+        )
         self._bias[[END, UNKNOWN]] = -np.inf  # The step scores endings apart from the beam.
         self._limits = np.array([_limits(word) for word in vocabulary.outputs], np.float32)
 
@@ -35,15 +43,21 @@ class Rules:
         limits = np.zeros((len(sources), self._size + width, 4), np.float32)
         bias[:, 0, : self._size] = self._bias
         limits[:, : self._size] = self._limits
-        for table, sentence, source in zip(limits, sentences, sources, strict=True):
+        for row, (sentence, source) in enumerate(zip(sentences, sources, strict=True)):
             ids = list(source.copy_ids)
             counts = Counter(ids)
             doubled = {first for first, second in pairwise(ids) if first == second}
-            table[ids] = [
+            bias[row, 0, ids] = 0
+            limits[row, ids] = [
                 _limits(word, counts[index], index in doubled)
                 for word, index in zip(sentence.words, ids, strict=True)
             ]
         return {"word_bias": bias, "word_limits": limits.reshape(-1, 4)}
+
+
+def _must_be_copied(word: str) -> bool:
+    """Names and quantities: a headline may have them only if its source does."""
+    return word != word.lower() or not _QUANTITIES.isdisjoint(word.split("-"))
 
 
 def _limits(word: str, in_source: int = 1, doubled: bool = False) -> tuple[float, ...]:

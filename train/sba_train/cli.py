@@ -13,6 +13,7 @@ from . import pipeline_files
 from .preparation import load_corpus, untrained
 from .settings import Settings
 from .trainer import BEST, LAST, pick_device, train
+from .vectors import load_vectors
 
 app = new_app()
 
@@ -70,8 +71,9 @@ def main(
         seed=seed,
     )
     parser_files = pipeline_files.pack(parser)
+    known = load_vectors(vectors) if vectors else None
     out.mkdir(parents=True, exist_ok=True)
     corpus, vocabulary = load_corpus(pairs, related or [], dev, parser_files, settings, encoding)
-    start = untrained(corpus, vocabulary, parser_files, settings, vectors)
+    start = untrained(corpus, vocabulary, parser_files, settings, known)
     train(start, corpus, settings, target, out)
     print(f"wrote {out / BEST} and {out / LAST}")

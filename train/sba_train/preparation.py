@@ -8,6 +8,7 @@ from typing import cast
 
 import torch
 from spacy.pipeline import DependencyParser
+from spacy.vocab import Vocab
 from tqdm import tqdm
 
 from sba_runtime.vocabulary import Vocabulary
@@ -15,9 +16,10 @@ from sba_runtime.vocabulary import Vocabulary
 from . import pipeline_files
 from .checkpoint import Checkpoint
 from .corpus import Corpus, make_examples, read_usable
-from .lexicon import build_vocabulary, pretrained_embeddings
+from .lexicon import build_vocabulary
 from .network import NetworkConfig, Sba
 from .settings import Settings
+from .vectors import fill_embeddings
 
 
 def load_corpus(
@@ -56,7 +58,7 @@ def untrained(
     vocabulary: Vocabulary,
     parser_files: pipeline_files.Files,
     settings: Settings,
-    vectors: str | None,
+    vectors: Vocab | None,
 ) -> Checkpoint:
     """A new network that fits the corpus, its embeddings taken from `vectors` if given."""
     torch.manual_seed(settings.seed)
@@ -70,6 +72,5 @@ def untrained(
         )
     )
     if vectors is not None:
-        table = network.encoder.embedding.weight.data
-        table.copy_(pretrained_embeddings(vectors, vocabulary, table))
+        fill_embeddings(network.encoder.embedding.weight.data, vocabulary, vectors)
     return Checkpoint(network, vocabulary, parser_files, {})

@@ -1,0 +1,130 @@
+"""The built-in model, through the Python interface."""
+
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, repeat
+
+import pytest
+
+from helpers import NEWS, ROOT
+from sba_bench.timing import SENTENCES
+from sba_export.eager import EagerEngine
+from sba_runtime import DeviceError, SbaError, Summarizer
+from sba_runtime.bundle import BUILT_IN, Bundle, file_hash
+from sba_runtime.devices import gpu_count, open_session
+from sba_runtime.pipeline import Pipeline
+from sba_runtime.search import Options
+from sba_runtime.summarizer import open_pipeline
+from sba_train import pipeline_files
+from sba_train.checkpoint import Checkpoint
+
+TEXTS = NEWS + SENTENCES.read_text().splitlines()
+CHECKPOINT = ROOT / "checkpoints" / "built_in.pt"
+NUMBER = re.compile(r"\$?\d(?:[\d.,-]*\d)?")
+without_gpu = pytest.mark.skipif(gpu_count() > 0, reason="needs a machine without a GPU")
+
+
+@pytest.fixture(scope="module")
+def headlines(summarizer):
+    return [summarizer.summarize(text) for text in TEXTS]
+
+
+def texts_of(headlines):
+    return [headline.text for headline in headlines]
+
+
+def test_headlines_are_short_and_made_of_the_source(headlines):
+    for text, headline in zip(TEXTS, headlines, strict=True):
+        assert 2 <= len(headline.text.split()) < len(text.split())
+        assert headline.text[0].isupper() or headline.text[0].isdigit()
+        assert not re.search(r"<|\bunk\b| [,.:']s?( |$)|\b(\w+) \2\b", headline.text)
+        assert set(NUMBER.findall(headline.text)) <= set(NUMBER.findall(text))
+        copied = [token for token in headline.tokens if token.span]
+        assert len(copied) >= 2
+        assert all(text[slice(*token.span)].lower() == token.text.lower() for token in copied)
+
+
+def test_the_checkpoint_in_the_repository_is_the_built_in_model(headlines):
+    assert Bundle.open(BUILT_IN).manifest["checkpoint_sha256"] == file_hash(CHECKPOINT)
+    checkpoint = Checkpoint.load(CHECKPOINT)
+    parser = pipeline_files.open_parser(checkpoint.parser_files)
+    eager = Pipeline(parser, checkpoint.vocabulary, EagerEngine(checkpoint.network))
+    expected = eager.run(TEXTS, Options())
+    assert texts_of(headlines) == texts_of(expected)
+    assert [h.score for h in headlines] == pytest.approx([h.score for h in expected], abs=1e-4)
+
+
+def test_the_parsers_graph_gives_spacys_trees(parser):
+    fast = open_pipeline(None, "cpu", threads=1)[0].parser
+    texts = [*TEXTS, "", "One", "", *map(str.lower, NEWS)]
+    expected = parser.parse(texts)
+    assert fast.parse(texts) == expected
+    assert [fast.parse([text])[0] for text in texts] == expected
+
+
+def test_batches_and_threads_change_no_headline(summarizer, headlines):
+    assert texts_of(summarizer.summarize_batch(TEXTS)) == texts_of(headlines)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(summarizer.summarize, TEXTS)) == headlines
+
+
+def test_iteration_is_lazy(summarizer):
+    assert texts_of(islice(summarizer.summarize_iter(repeat("Hi")), 3)) == ["Hi"] * 3
+
+
+@pytest.mark.parametrize("text", ["", "...", "42", "😀", "Zelmora wins."])
+def test_nothing_is_invented_for_next_to_nothing(summarizer, text):
+    assert summarizer.summarize(text).text == text
+
+
+@pytest.mark.parametrize(("words", "chars"), [(4, None), (6, None), (None, 30), (5, 20)])
+def test_limits_hold(summarizer, words, chars):
+    for text in texts_of(summarizer.summarize_batch(TEXTS, max_words=words, max_chars=chars)):
+        assert 0 < len(text.split()) <= (words or 99)
+        assert len(text) <= (chars or 999)
+        assert not re.search(r"( to| the| of|,)$", text)
+
+
+def test_a_long_text_says_that_it_was_cut(summarizer):
+    assert summarizer.summarize(" ".join(NEWS)).truncated
+    assert not summarizer.summarize(NEWS[0]).truncated
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda s: s.summarize(None),
+        lambda s: s.summarize("x", beam_size=0),
+        lambda s: s.summarize("x", max_chars=0),
+        lambda s: s.summarize("x", length_penalty=float("nan")),
+        lambda s: s.summarize_batch("one string"),
+        lambda _: Summarizer(device="tpu"),
+        lambda _: Summarizer(threads=0),
+    ],
+)
+def test_misuse_raises_our_error(summarizer, misuse):
+    with pytest.raises(SbaError):
+        misuse(summarizer)
+
+
+@without_gpu
+def test_auto_is_the_cpu_and_cuda_is_refused():
+    assert Summarizer().device == "cpu"
+    with pytest.raises(DeviceError, match="driver"):
+        Summarizer(device="cuda")
+
+
+@without_gpu
+def test_a_cuda_session_never_falls_back():
+    with pytest.raises(DeviceError, match=r"\[cuda\]"):
+        open_session(BUILT_IN / "decoder_step.onnx", "cuda", threads=1)
+
+
+def test_the_runtime_needs_neither_torch_nor_onnx():
+    script = (
+        "import sys; sys.modules.update(torch=None, onnx=None, sba_train=None, sba_export=None);"
+        f"import sba_runtime.cli as cli; print(cli.Summarizer().summarize({NEWS[0]!r}))"
+    )
+    assert len(subprocess.check_output([sys.executable, "-c", script]).split()) > 2
