@@ -7,13 +7,14 @@ import random
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import spacy
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, minibatch_by_words
+from spacy.util import compile_infix_regex
 from thinc.api import Adam, fix_random_seed
 from tqdm import tqdm
 
@@ -102,6 +103,12 @@ def round_to_half_precision(student: Language) -> None:
             weights[...] = weights.astype("float16")
 
 
+def split_inner_marks(student: Language) -> None:
+    """Stock rules leave `arrival"—a` in one piece, and a headline would copy its stray quote."""
+    infixes = [r'["“”()]|—|--+', *(student.Defaults.infixes or ())]
+    cast(Any, student.tokenizer).infix_finditer = compile_infix_regex(infixes).finditer
+
+
 def main(
     texts: Annotated[list[Path], typer.Argument(help="JSON Lines with a `source` field.")],
     dev: Annotated[Path, typer.Option(help="Sentences on which to measure agreement.")],
@@ -137,6 +144,7 @@ def main(
             scores = [f"{agreement(student, dev_trees, casing):.2%}" for casing in CASINGS]
             tqdm.write(f"step {step}: heads agree as written, lower, upper: {', '.join(scores)}")
 
+    split_inner_marks(student)
     student.meta.update(
         name="sba_parser",
         license="Trained on research-only text",

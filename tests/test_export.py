@@ -77,7 +77,9 @@ def test_only_force_replaces_a_bundle(traced_already, tiny_checkpoint, tiny_bund
 
 def test_force_never_removes_other_files(tiny_checkpoint, tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
-    for out in (tmp_path, tmp_path / "thesis.txt"):
+    (tmp_path / "app" / "parser").mkdir(parents=True)
+    (tmp_path / "app" / "manifest.json").write_text("{}")
+    for out in (tmp_path, tmp_path / "thesis.txt", tmp_path / "app"):
         with pytest.raises(OptionError, match="not just a bundle"):
             export(tiny_checkpoint, out, force=True)
     assert (tmp_path / "thesis.txt").read_text() == "mine"

@@ -81,3 +81,9 @@ def test_rouge_in_numbers(tmp_path):
     # One row shares 2 of 2 and 2 of 4 words, and 1 of 1 and 1 of 3 pairs. The other is empty.
     expected = {"ROUGE-1": 100 / 3, "ROUGE-2": 25, "ROUGE-L": 100 / 3}
     assert score(pairs, ["Banks cut", ""]) == pytest.approx(expected)
+
+
+def test_rouge_refuses_a_script_that_it_cannot_read(tmp_path):
+    pairs = list(read_pairs(write_pairs(tmp_path / "a.jsonl", [("银行降息", "银行降息")])))
+    with pytest.raises(InputError, match="a to z"):
+        score(pairs, ["银行降息"])

@@ -1,9 +1,13 @@
 import pytest
 
+from sba_runtime import Token
 from sba_runtime.rendering import render
+from sba_runtime.vetting import is_sound
 from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary, fold
 
-VOCABULARY = Vocabulary([*SPECIAL_WORDS, *"says police the U.S. , : 's ' \" ( )".split()], [], [])
+VOCABULARY = Vocabulary(
+    [*SPECIAL_WORDS, *"says police it target the U.S. , : 's ' \" ( )".split()], [], []
+)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +27,10 @@ VOCABULARY = Vocabulary([*SPECIAL_WORDS, *"says police the U.S. , : 's ' \" ( )"
         ('He called it "a farce" today', 'called " a farce', "Called a farce"),
         ("The workers' union (WU) won", "workers ' union ( wu ) won", "Workers' union (WU) won"),
         ("The workers' union (WU) won", ", union ( ) won )", "Union won"),
+        ("The workers' union (WU) won", "workers union won", "Workers' union won"),
+        ("Acme <ACM> will close", "acme < acm", "Acme ACM"),
+        ('Ames spoke. "It was bad."', "ames says it was bad", "Ames says it was bad"),
+        ("Target misled them, a suit claims", "suit says target misled", "Suit says Target misled"),
         ("BANK LIFTS ITS RATE", "bank says", "BANK SAYS"),
         ("bank lifts its rate", "u.s. bank", "u.s. bank"),
         ("An apple grower sued Apple Inc today", "grower sued apple inc", "Grower sued Apple Inc"),
@@ -35,3 +43,24 @@ def test_headlines_read_as_print(parser, source, words, expected):
     known |= dict(zip(map(fold, parsed.words), copy_ids, strict=True))
     ids = [known[fold(word)] for word in words.split()]
     assert render(ids, parsed, copy_ids, VOCABULARY, uses_spaces=True)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("headline", "sound"),
+    [
+        ("Peru 's 10 percent tariff", True),
+        ("tariff on $300 billion", True),
+        ("tariff on $300", False),
+        ("10 billion tariff", False),
+        ("two million cars", False),
+        ("two cars", True),
+        ("tariff hits the", False),
+        ("tariff hits Peru 's", False),
+        ("us 's tariff", False),
+        ("US 's tariff", True),
+    ],
+)
+def test_vetting(parser, headline, sound):
+    (parsed,) = parser.parse(["Peru's 10 percent tariff hit $300 billion in goods and two cars"])
+    spans = dict(zip(parsed.words, parsed.spans, strict=True))
+    assert is_sound([Token(word, spans.get(word)) for word in headline.split()], parsed) == sound

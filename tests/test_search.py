@@ -13,6 +13,7 @@ from sba_runtime.features import encode
 from sba_runtime.rules import Rules
 from sba_runtime.search import Options, words_of
 from sba_runtime.vocabulary import END, SPECIAL_WORDS, Vocabulary
+from sba_train.network.ops import top_k
 
 SOURCE = sentence("Zorb cats 4.2 Yip cats", heads=[1, 1, 3, 1, 3])
 WORDS = {2: "cats", 3: "chase", 4: "mice", 5: "Zorb", 7: "4.2", 8: "Yip"}
@@ -107,3 +108,16 @@ def test_names_and_quantities_need_the_source():
     tables = Rules(vocabulary).tables([source], [encode(source, vocabulary)], width=3)
     allowed = compress(vocabulary.outputs, tables["word_bias"][0, 0] == 0)
     assert list(allowed) == ["Peru", "two", "wins"]
+
+
+def test_top_k_sees_only_finite_values(monkeypatch):
+    """CUDA's kernel pads rows with a finite value, and would return the padding's places."""
+    finite = []
+
+    def watched(values, k):
+        finite.append(values.isfinite().all())
+        return top_k(values, k)
+
+    monkeypatch.setattr("sba_train.network.beam.top_k", watched)
+    search(EagerEngine(tiny_network()), [SOURCE, sentence("mice")], Options(max_chars=9))
+    assert finite and all(finite)

@@ -38,6 +38,16 @@ def test_the_parser_reads_any_casing(parser, casing):
         "and/or",
         "HK$5",
         "-3.5",
+        "\u20133.2",
+        "$ 4.2",
+        "5 %",
+        "500€",
+        "₩500",
+        "$.50",
+        "<5%",
+        "'90s",
+        "C#",
+        "we'll",
     ],
 )
 def test_what_prints_as_one_word_is_one_word(parser, word):
@@ -100,3 +110,8 @@ def test_spacys_memory_of_new_words_stops_growing(parser, monkeypatch):
     parser.parse([f"Word{number} beats other{number}" for number in range(50)])
     assert len(parser.nlp.vocab.strings) == before
     assert parser.parse(NEWS) == expected
+
+
+def test_quotes_and_dashes_never_hide_inside_a_word(parser):
+    words = ["It", "is", '"', "dead", '"', "—", "a", "phrase", "--", "said", "he"]
+    assert parser.split('It is "dead"—a phrase-- said he') == words

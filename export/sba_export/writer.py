@@ -50,14 +50,14 @@ def export(source: Path, out: Path, *, force: bool, report: Callable[[Parity], N
 
 def _check_destination(out: Path, force: bool) -> None:
     """`force` replaces a bundle, and never a folder that holds anything else."""
-    if not out.exists():
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
-    ours = {*bundle.GRAPHS, bundle.MANIFEST, bundle.VOCABULARY, bundle.WEIGHTS}
-    names = {path.name for path in out.iterdir()} if out.is_dir() else {out.name + "/"}
-    foreign = names - ours - {bundle.PARSER_FOLDER, bundle.PARSER_GRAPH, ".DS_Store"}
-    if foreign or (names and not names & ours):
+    ours = {*bundle.GRAPHS, bundle.WEIGHTS, bundle.VOCABULARY, bundle.MANIFEST}
+    optional = {bundle.PARSER_FOLDER, bundle.PARSER_GRAPH, ".DS_Store"}
+    names = {path.name for path in out.iterdir()} if out.is_dir() else set()
+    if len(names.intersection(bundle.GRAPHS)) < 2 or names - ours - optional:  # One may be lost.
         raise OptionError(f"{out} exists and is not just a bundle; choose another --out")
-    if names and not force:
+    if not force:
         raise OptionError(f"{out} already exists; pass --force to replace it")
 
 

@@ -84,5 +84,5 @@ def _read_manifest(path: Path) -> Any:
         return json.loads((path / MANIFEST).read_bytes())
     except OSError as error:
         raise ModelError(f"{path} is not a bundle: {MANIFEST}: {error.strerror}") from None
-    except ValueError:
+    except (ValueError, RecursionError):
         raise ModelError(f"{path} is damaged: {MANIFEST} is not JSON") from None

@@ -28,6 +28,8 @@ def new_app(**options: Any) -> typer.Typer:
 
 def launch(command: str, module: str, extra: str | None = None) -> None:
     """Run `module.app`, and turn the errors that a user can act on into one line each."""
+    if sys.stdout is None:
+        sys.exit(f"{command}: error: standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -5,7 +5,8 @@ from pathlib import Path
 from onnxruntime import InferenceSession, IOBinding, OrtValue
 
 from .bundle import GRAPHS
-from .devices import open_session
+from .devices import CUDA_REMEDY, open_session
+from .errors import DeviceError, first_line
 from .features import ENCODER_INPUTS, STRUCTURE_INPUTS, Array, Arrays
 from .search import HOST_INPUTS, STATE, beam_rows
 
@@ -48,7 +49,7 @@ class OnnxEngine:
         ]
         for step in range(steps):
             binding, state = turns[step % 2]
-            self.step.run_with_iobinding(binding)
+            self._launch(self.step, binding)
             if state["scores"].numpy().max() == -float("inf"):
                 break
         return {name: state[name].numpy().copy() for name in ("best_history", "best_scores")}
@@ -63,8 +64,16 @@ class OnnxEngine:
         for name in names:
             binding.bind_output(name, self.device)
         binding.synchronize_inputs()
-        session.run_with_iobinding(binding)
+        self._launch(session, binding)
         return dict(zip(names, binding.get_outputs(), strict=True))
+
+    def _launch(self, session: InferenceSession, binding: IOBinding) -> None:
+        try:
+            session.run_with_iobinding(binding)
+        except Exception as error:  # ONNX Runtime's errors share no base of their own.
+            if self.device == "cpu":
+                raise
+            raise DeviceError(f"CUDA failed ({first_line(error)}); {CUDA_REMEDY}") from None
 
     def _bind_step(self, constants: Values, source: Values, target: Values) -> IOBinding:
         binding = self.step.io_binding()

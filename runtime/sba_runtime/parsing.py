@@ -19,19 +19,26 @@ MAX_WORDS = 100
 
 _CACHED_WORDS = 50_000
 
+_CURRENCY = r"[$¢£¤¥฿\u20a0-\u20cf]"
+_SIGN = r"[-+±<>~≈\u2013\u2212]"
 # Places where spaCy splits what a headline must copy whole or not at all.
 _JOINT = re.compile(
-    r"""
-      (?<=[^\W_])[^\W_]                                       # wo|n't  10|km
-    | (?<=[\w.%])[-/\u2010\u2011][^\W_]                       # anti|-war  and|/or
-    | (?<=[\w.%][-/\u2010\u2011])[^\W_]                       # anti-|war
-    | (?<=\d)\u2013\d | (?<=\d\u2013)\d                       # a range or a score
-    | (?<=[$£€¥₹\#])\d | (?<=[A-Za-z])\$\d | (?<=\d)[%°+]     # $|5  HK|$5  5|%
-    | (?<=°)[CFcf] | (?<=[-+\u2212])[$£€¥₹] | (?<=\#)\w       # 5°|C  -|$5  #|tag
-    | (?<=\.[A-Za-z])\.                                       # u.s|.
+    rf"""
+      (?<=[^\W_])[^\W_]                                           # wo|n't  10|km
+    | (?<=\w)['\u2019](?i:m|re|ve|ll|d)\b                         # we|'ll
+    | (?<=[\w.%])[-/\u2010\u2011][^\W_]                           # anti|-war  and|/or
+    | (?<=[\w.%][-/\u2010\u2011])[^\W_]                           # anti-|war
+    | (?<=\d)\u2013\d | (?<=\d\u2013)\d                           # a range or a score
+    | (?<={_SIGN})(?<![^\s(].)(?:\d|{_CURRENCY})                  # -|3.2  -|$5
+    | (?<={_CURRENCY})\.?\d | (?<=[A-Za-z]){_CURRENCY}\d          # $|5  HK|$5
+    | (?<=\d)(?:[%°+]|{_CURRENCY}) | (?<=°)[CFcf]                 # 5|%  5|€  5°|C
+    | (?<=\#)\w | (?<=[A-Z])\#                                    # #|1  C|#
+    | (?<=['\u2019])\d\ds\b                                       # '|90s
+    | (?<=\.[A-Za-z])\.                                           # u.s|.
     """,
     re.VERBOSE,
 )
+_SPACED_JOINT = re.compile(rf"(?<={_CURRENCY} )(?<!\d..)\d|(?<=\d )%")  # $ |5  5 |%
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +104,8 @@ class Parser:
         owners: list[int] = []  # The word of each token.
         anchors: list[int] = []  # The token of each word that is nearest the root.
         for token, (start, length) in enumerate(zip(starts, lengths, strict=True)):
-            if bounds and bounds[-1][1] == start and self.uses_spaces and _JOINT.match(text, start):
+            joint = _JOINT if bounds and bounds[-1][1] == start else _SPACED_JOINT
+            if self.uses_spaces and joint.match(text, start):
                 bounds[-1] = (bounds[-1][0], start + length)
                 if _depth(jumps, token) < _depth(jumps, anchors[-1]):
                     anchors[-1] = token

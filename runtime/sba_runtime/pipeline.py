@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from .features import collate, encode
+from .features import Array, Source, collate, encode
 from .headline import Headline
 from .parsing import Parser, Sentence
 from .rendering import render, verbatim
 from .rules import Rules
 from .search import Engine, Options, start_arrays, words_of
+from .vetting import is_sound
 from .vocabulary import Vocabulary
 
 BATCH_SIZE = 32
 _FEWEST_WORDS_TO_SHORTEN = 4
 
+Candidate = tuple[list[int], float]
 Lap = Callable[[str], None]
 """Called with a stage's name as it ends: parse, encode, decode or rest."""
 
@@ -61,15 +63,30 @@ class Pipeline:
         best = self.engine.search(memory, start, options.steps)
         lap("decode")
         for row, (sentence, source) in enumerate(zip(sentences, sources, strict=True)):
-            score = best["best_scores"][row, 0]
-            if score == -np.inf:  # No word fits the limits.
-                yield Headline("", 0.0, (), sentence.truncated)
-                continue
-            ids = words_of(best["best_history"][row, 0])
+            candidates = _candidates(best["best_history"][row], best["best_scores"][row])
+            yield self._first_sound(candidates, sentence, source, options)
+
+    def _first_sound(
+        self, candidates: Iterator[Candidate], sentence: Sentence, source: Source, options: Options
+    ) -> Headline:
+        for ids, score in candidates:
             text, tokens = render(
                 ids, sentence, source.copy_ids, self.vocabulary, self.parser.uses_spaces
             )
-            yield Headline(text, float(score), tokens, sentence.truncated)
+            if options.fits(text) and is_sound(tokens, sentence):
+                return Headline(text, score, tokens, sentence.truncated)
+        return Headline("", 0.0, (), sentence.truncated)  # No word fits the limits.
+
+
+def _candidates(histories: Array, scores: Array) -> Iterator[Candidate]:
+    """The finished hypotheses, best first; then, should all be unsound, their beginnings."""
+    finished = []
+    for history, score in zip(histories, scores.tolist(), strict=True):
+        if score > -np.inf:
+            finished.append((words_of(history), score))
+            yield finished[-1]
+    for ids, score in finished:
+        yield from ((ids[:length], score) for length in range(len(ids) - 1, 0, -1))
 
 
 def _already_short(sentence: Sentence, options: Options) -> Headline | None:
@@ -77,7 +94,4 @@ def _already_short(sentence: Sentence, options: Options) -> Headline | None:
     if sum(any(map(str.isalpha, word)) for word in sentence.words) >= _FEWEST_WORDS_TO_SHORTEN:
         return None
     text, tokens = verbatim(sentence)
-    limits = ((len(text.split()), options.max_words), (len(text), options.max_chars))
-    if any(limit is not None and size > limit for size, limit in limits):
-        return None
-    return Headline(text, 0.0, tokens, sentence.truncated)
+    return Headline(text, 0.0, tokens, sentence.truncated) if options.fits(text) else None

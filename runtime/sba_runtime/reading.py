@@ -1,5 +1,6 @@
 """The one reader that turns files into lines and records, for every command."""
 
+import codecs
 import gzip
 import io
 import json
@@ -14,7 +15,7 @@ from typing import Any, cast
 
 import webencodings
 
-from .errors import InputError, OptionError
+from .errors import InputError, OptionError, first_line
 
 STANDARD_INPUT = Path("-")
 _CHUNK_BYTES = 1 << 17
@@ -26,18 +27,21 @@ def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
     Only LF, CRLF and CR end a line. A byte-order mark overrides `encoding`.
     """
     name = "standard input" if path == STANDARD_INPUT else str(path)
-    if webencodings.lookup(encoding) is None:
-        raise OptionError(f"unknown encoding {encoding!r}; try utf-8, utf-16 or windows-1252")
+    try:
+        "a".encode(encoding)  # Unlike `codecs.lookup`, this refuses codecs such as hex.
+    except (LookupError, ValueError):
+        raise OptionError(f"unknown encoding {encoding!r}; try utf-8 or windows-1252") from None
+    codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     number = 1
     unfinished: list[str] = []
     try:
         with _open(path) as stream:
             chunks = iter(partial(stream.read1, _CHUNK_BYTES), b"")
-            for text in webencodings.iter_decode(chunks, encoding, errors="strict")[0]:
+            for text in webencodings.iter_decode(chunks, codec, errors="strict")[0]:
                 if "\0" in text:
                     raise InputError(
-                        f"{name} holds NUL bytes: it is not text, or it needs --encoding utf-16"
+                        f"{name} holds NUL bytes: it is not text, or it needs --encoding utf-16-le"
                     )
                 *lines, rest = newlines.decode(text).split("\n")
                 if lines:
@@ -46,8 +50,9 @@ def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
                     number += len(lines)
                     yield lines
                 unfinished.append(rest)
-    except UnicodeDecodeError as error:
-        number += error.object.count(b"\n", 0, error.start)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            number += len(error.object[: error.start + 1].splitlines()) - 1
         raise InputError(
             f"{name}, line {number}: not {encoding} text; "
             "name its encoding, for example --encoding windows-1252"
@@ -71,8 +76,9 @@ def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dic
             continue
         try:
             record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {number}: not JSON Lines ({error.msg})") from None
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", None) or first_line(error)
+            raise InputError(f"{path}, line {number}: not JSON Lines ({reason})") from None
         if not isinstance(record, dict):
             raise InputError(f"{path}, line {number}: expected one JSON object on each line")
         yield number, record
@@ -80,5 +86,7 @@ def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dic
 
 def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
     if path == STANDARD_INPUT:
+        if sys.stdin is None:
+            raise OSError("it is closed")
         return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")

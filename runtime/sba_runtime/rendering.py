@@ -1,16 +1,21 @@
 """Ids to a headline that reads as print, in the source's own spelling and spacing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from .headline import Token
 from .parsing import Sentence
 from .vocabulary import Vocabulary, fold
 
-_PAIRS = {"(": ")", "[": "]", "{": "}", "«": "»", '"': '"', "'": "'"}  # Quotes are folded.
+# Quotes are compared in their folded, straight form.
+_PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">", "«": "»", '"': '"', "'": "'"}
 _HUGS_PREVIOUS = frozenset([*",.;:?!%", "...", "…", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't"])
 _HUGS_NEXT = frozenset("$£€¥#")
-_ARTICLES = frozenset({"a", "an", "the"})
+_SENTENCE_MARKS = frozenset([*".?!:—", "--"])
+_NEVER_NAMES = frozenset(
+    "a an the this that there it he she we you they his her its our their".split()
+)
 
 
 @dataclass(slots=True)
@@ -39,12 +44,12 @@ def render(
             text = casing(usual) if casing else usual
         else:
             text = sentence.words[place]
-            inside = pieces and pieces[-1].text not in (":", *_PAIRS)
+            inside = pieces and fold(pieces[-1].text) not in (*_SENTENCE_MARKS, *_PAIRS)
             if inside and usual.islower() and not casing and _only_starts_sentence(sentence, place):
                 text = text.lower()
         if pieces or text not in _HUGS_PREVIOUS:
             pieces.append(_Piece(text, place))
-    pieces = _pair_marks(pieces, sentence)
+    pieces = _pair_marks(list(_restore_apostrophes(pieces, sentence)), sentence)
     first = next((piece for piece in pieces if not piece.opens), None)
     if first and not casing and first.text.split("-")[0].islower():  # "iPhone" stays.
         first.text = first.text[0].title() + first.text[1:]
@@ -77,9 +82,26 @@ def _places(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int | None]:
 def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
     """Whether a word's capital comes from its position, and not from being part of a name."""
     word, following = sentence.words[place], sentence.words[place + 1 : place + 2]
-    starts = not any(map(str.isalnum, "".join(sentence.words[:place])))
-    in_name = bool(following) and following[0][0].isupper() and word.lower() not in _ARTICLES
-    return starts and word.istitle() and not in_name
+    before = sentence.words[place - 1] if place else "."
+    opens_quote = fold(before) in _PAIRS and not sentence.spaced[place]
+    if not word.istitle() or not (before in _SENTENCE_MARKS or opens_quote):
+        return False
+    if word.lower() in _NEVER_NAMES:
+        return True
+    # A singular subject with no article is a name: "Target said".
+    plural = word.endswith("s") or word in ("People", "Police")
+    bare_subject = sentence.labels[place].startswith("nsubj") and not plural
+    return not bare_subject and not (following and following[0][0].isupper())
+
+
+def _restore_apostrophes(pieces: list[_Piece], sentence: Sentence) -> Iterator[_Piece]:
+    """Put the mark back in "the workers' union" where the model skipped it."""
+    for piece, following in zip_longest(pieces, pieces[1:]):
+        yield piece
+        if piece.place is not None and following and following.place == piece.place + 2:
+            mark = _Piece(sentence.words[piece.place + 1], piece.place + 1)
+            if fold(mark.text) == "'" and sentence.labels[piece.place] == "poss":
+                yield mark
 
 
 def _pair_marks(pieces: list[_Piece], sentence: Sentence) -> list[_Piece]:

@@ -14,14 +14,20 @@ from .vocabulary import END, UNKNOWN, Vocabulary, fold
 _LINKS = frozenset(
     "a an the and or but to of for from with at by as into than that its their his whose".split()
 )
-_PARTICLES = frozenset({"in", "on", "over", "'s"})  # May come twice, and last: "sworn in".
-_QUANTITIES = frozenset(
-    """one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty
-    dozen dozens hundred hundreds thousand thousands million millions billion billions trillion
-    mln bln bn half percent pct first second third fourth fifth sixth seventh eighth ninth tenth
-    """.split()
+NUMBER_WORDS = frozenset(
+    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty
+    ninety""".split()
 )
-_CLOSING_MARKS = frozenset("\"')]?!%»")
+UNITS = frozenset("dozen hundred thousand million billion trillion mln bln bn percent pct".split())
+_QUANTITIES = NUMBER_WORDS.union(
+    UNITS,
+    """dozens hundreds thousands millions billions half twice double triple first second third
+    fourth fifth sixth seventh eighth ninth tenth""".split(),
+)
+_CLOSING_MARKS = frozenset("\"')]>?!%»")
+_REPEATABLE = _CLOSING_MARKS | {"in", "on", "over", "'s"}  # May come twice, and last: "sworn in".
+_STRUCK_OUT = -1e30  # Finite, as every input of `TopK` must be.
 
 
 class Rules:
@@ -30,9 +36,9 @@ class Rules:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._size = vocabulary.output_size
         self._bias = np.array(
-            [-np.inf if _must_be_copied(word) else 0 for word in vocabulary.outputs], np.float32
+            [_STRUCK_OUT if _must_be_copied(word) else 0 for word in vocabulary.outputs], np.float32
         )
-        self._bias[[END, UNKNOWN]] = -np.inf  # The step scores endings apart from the beam.
+        self._bias[[END, UNKNOWN]] = _STRUCK_OUT  # The step scores endings apart from the beam.
         self._limits = np.array([_limits(word) for word in vocabulary.outputs], np.float32)
 
     def tables(
@@ -66,8 +72,13 @@ def _limits(word: str, in_source: int = 1, doubled: bool = False) -> tuple[float
     A word may follow itself only if it does so in the source, as in "Bora Bora".
     """
     key = fold(word)
-    is_mark = not key[0].isalnum() and not any(map(str.isalnum, key))
-    dangles = key in _LINKS or (is_mark and key not in _CLOSING_MARKS)
-    repeats = is_mark or dangles or key in _PARTICLES
-    quota = max(in_source, 2) if repeats else in_source
-    return quota, quota * doubled, len(word) + 1, -np.inf if dangles else 0
+    cannot_end = dangles(key)
+    quota = max(in_source, 2) if cannot_end or key in _REPEATABLE else in_source
+    return quota, quota * doubled, len(word) + 1, -np.inf if cannot_end else 0
+
+
+def dangles(key: str) -> bool:
+    """Whether a headline cannot end on this folded word."""
+    if key[-1].isalnum():
+        return key in _LINKS
+    return key.endswith("-") or not (key in _CLOSING_MARKS or any(map(str.isalnum, key)))

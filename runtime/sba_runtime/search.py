@@ -47,6 +47,11 @@ class Options:
         if not isinstance(self.length_penalty, int | float) or not 0 <= self.length_penalty <= 4:
             raise OptionError("length_penalty must be a number from 0 to 4")
 
+    def fits(self, headline: str) -> bool:
+        """Whether a text is within the limits."""
+        words, chars = self.max_words or math.inf, self.max_chars or math.inf
+        return len(headline.split()) <= words and len(headline) <= chars
+
     @property
     def steps(self) -> int:
         """The most steps that a search takes: one for each token, and one to end."""

@@ -1,21 +1,22 @@
 """The public way in."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from .bundle import BUILT_IN, PARSER_FOLDER, PARSER_GRAPH, Bundle
-from .devices import CUDA_REMEDY, gpu_count, open_session, prepare_cuda
+from .devices import gpu_count, open_session, prepare_cuda
 from .engine import OnnxEngine
-from .errors import DeviceError, InputError, OptionError, first_line
+from .errors import DeviceError, InputError, OptionError
 from .headline import Headline
 from .parsing import Parser
 from .pipeline import Pipeline
 from .search import Options
 from .token_network import accelerate
 
+_MAX_THREADS = 256
 _READ_AHEAD = 512  # Texts that are sorted by length together.
 _WARM_UP = "The city council approved a new budget for schools on Tuesday, officials said."
 
@@ -97,8 +98,8 @@ def open_pipeline(
     """Load a bundle and warm it up; also return the device that it runs on."""
     if device not in ("auto", "cpu", "cuda"):
         raise OptionError(f"device must be auto, cpu or cuda, not {device!r}")
-    if not isinstance(threads, int) or threads < 1:
-        raise OptionError("threads must be a whole number of at least 1")
+    if not isinstance(threads, int) or not 1 <= threads <= _MAX_THREADS:
+        raise OptionError(f"threads must be a whole number from 1 to {_MAX_THREADS}")
     if device == "cuda":
         prepare_cuda()
     bundle = Bundle.open(BUILT_IN if model is None else Path(model))
@@ -108,16 +109,13 @@ def open_pipeline(
 
     def start(place: str) -> tuple[Pipeline, str]:
         pipeline = Pipeline(parser, vocabulary, OnnxEngine(bundle.path, place, threads))
-        try:
-            pipeline.run([_WARM_UP], Options())
-        except Exception as error:  # cuDNN is loaded at the first run, not with the session.
-            if place == "cpu":
-                raise
-            raise DeviceError(f"CUDA did not run ({first_line(error)}); {CUDA_REMEDY}") from None
+        pipeline.run([_WARM_UP], Options())  # cuDNN is loaded at the first run.
         return pipeline, place
 
     if device == "auto" and gpu_count():
-        with suppress(DeviceError):
+        try:
             prepare_cuda()
             return start("cuda")
+        except DeviceError as error:
+            logging.getLogger(__name__).warning("running on the CPU: %s", error)
     return start("cpu" if device == "auto" else device)

@@ -11,7 +11,7 @@ from typing import Any
 END = 0
 """Ends a headline, starts the decoder and pads."""
 UNKNOWN = 1
-SPECIAL_WORDS = ("<end of text>", "<unknown word>")  # No real word holds a space.
+SPECIAL_WORDS = ("<end of text>", "<unknown word>")  # No text splits into these.
 
 _STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
 _DIGIT = re.compile(r"\d")

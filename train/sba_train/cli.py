@@ -47,9 +47,11 @@ def main(
     validate_every: Annotated[
         int, Option(min=1, help="Steps between validations and checkpoints.")
     ] = Settings.validate_every,
-    seed: int = Settings.seed,
+    seed: Annotated[int, Option(min=0, max=2**32)] = Settings.seed,
     device: DeviceOption = "auto",
-    threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+    threads: Annotated[
+        int | None, Option(min=1, max=256, help="CPU threads. [default: all]")
+    ] = None,
     encoding: EncodingOption = "utf-8",
     force: Annotated[bool, Option("--force", help="Replace checkpoints in --out.")] = False,
 ) -> None:

@@ -36,14 +36,14 @@ def build_vocabulary(
         filter(_may_be_generated, written),
         key=lambda key: (key not in read, -uncopied[key], -written[key]),
     )
-    output_keys = candidates[: outputs - len(SPECIAL_WORDS)]
+    output_keys = candidates[: min(inputs, outputs) - len(SPECIAL_WORDS)]
     usual = spellings.usual()
     printed = [*SPECIAL_WORDS, *(usual.get(key, key) for key in output_keys)]
     seen = read + written
     for key in output_keys:
         del seen[key]
     # Words seen once stay unknown, which teaches the model to copy words it does not know.
-    rest = [key for key, count in seen.most_common(max(inputs - len(printed), 0)) if count > 1]
+    rest = [key for key, count in seen.most_common(inputs - len(printed)) if count > 1]
     return Vocabulary(printed, rest, labels)
 
 

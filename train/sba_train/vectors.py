@@ -16,7 +16,7 @@ def load_vectors(pipeline: str) -> Vocab:
     """The vectors of a pipeline, by name or folder."""
     try:
         known = spacy.load(pipeline).vocab
-    except OSError as error:
+    except Exception as error:  # spaCy raises many kinds for a damaged folder.
         raise ModelError(f"cannot load vectors from {pipeline}: {first_line(error)}") from None
     if not known.vectors_length:
         raise ModelError(f"the spaCy pipeline {pipeline} has no word vectors")

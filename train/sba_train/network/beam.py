@@ -12,6 +12,7 @@ from .decoder import Decoder, Memory
 from .ops import reshape, take_rows, top_k
 
 _MAX_GATE = 30.0  # Keeps the odds of copying finite.
+_FLOOR = -1e30
 _REPEATED_PAIR = 1000.0  # More than any quota.
 
 
@@ -60,7 +61,7 @@ class BeamStep(nn.Module):
 
         ended = (base + weights[:, :, END : END + 1].log()).squeeze(-1) + state.end_bias
         ended = ended / state.length**plan.length_penalty
-        best_scores, places = top_k(torch.cat([state.best_scores, ended], dim=1), plan.beam_size)
+        best_scores, places = _best(torch.cat([state.best_scores, ended], dim=1), plan.beam_size)
         finished = torch.cat([state.best_history, state.history], dim=1)
         best_history = take_rows(finished, places + plan.best_offsets)
 
@@ -68,7 +69,7 @@ class BeamStep(nn.Module):
         top_weights, words = top_k(weights + plan.word_bias, plan.fan_out)
         allowed, chars_left, end_bias = _apply_limits(words, plan, state)
         candidates = torch.where(allowed, base + top_weights.relu().log(), -torch.inf)
-        scores, chosen = top_k(reshape(candidates, 0, -1), plan.beam_size)
+        scores, chosen = _best(reshape(candidates, 0, -1), plan.beam_size)
 
         def pick(values: Tensor) -> Tensor:
             return reshape(values, 0, -1).gather(1, chosen)
@@ -98,6 +99,12 @@ class BeamStep(nn.Module):
         copied = prediction.fused * odds
         weights = torch.cat([generated, copied * 0], dim=-1).scatter_add(2, memory.copy_ids, copied)
         return hidden, weights, -torch.log(1 + odds)
+
+
+def _best(scores: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
+    """`top_k` for scores that may be -inf, which CUDA's `TopK` ranks below its own padding."""
+    _, places = top_k(scores.clamp(min=_FLOOR), count)
+    return scores.gather(1, places), places
 
 
 def _apply_limits(words: Tensor, plan: Plan, state: State) -> tuple[Tensor, Tensor, Tensor]:
