@@ -115,3 +115,7 @@ def test_spacys_memory_of_new_words_stops_growing(parser, monkeypatch):
 def test_quotes_and_dashes_never_hide_inside_a_word(parser):
     words = ["It", "is", '"', "dead", '"', "—", "a", "phrase", "--", "said", "he"]
     assert parser.split('It is "dead"—a phrase-- said he') == words
+
+
+def test_joiners_stay_only_where_they_spell_something():
+    assert clean("\u200d👩\u200d🎨 ar\u200dt").text == "👩\u200d🎨 art"

@@ -10,6 +10,7 @@ MAX_CHARACTERS = 1000
 
 _MAX_SCANNED = 20 * MAX_CHARACTERS  # Leaves room for indentation and decomposed accents.
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs"})
+_JOINERS = "\u200c\u200d"  # Part of the spelling in emoji and in some scripts.
 
 
 class CleanText(NamedTuple):
@@ -48,7 +49,8 @@ def _rewrite(original: str) -> tuple[str, list[int], list[int]]:
                 continue
             character = " "
         elif not character.isascii() or not character.isprintable():
-            if unicodedata.category(character) in _INVISIBLE:
+            joins = character in _JOINERS and characters and not characters[-1].isascii()
+            if unicodedata.category(character) in _INVISIBLE and not joins:
                 continue
             joined = unicodedata.normalize("NFC", "".join(characters[-1:]) + character)
             if characters and len(joined) == 1:
