@@ -114,3 +114,11 @@ def test_pretrained_vectors_keep_like_words_together():
     cats, chase, mice, big = table[2:6]
     assert (cats - mice).norm() < (cats - chase).norm() / 2
     assert big.tolist() == [9, 9]
+
+
+def test_an_abbreviation_in_headlines_outvotes_the_sources():
+    pair = (
+        ["Polls", "in", "Peru", "ran", "from", "one", "pm", "to", "six", "pm"],
+        ["Ex", "new", "PM", "quits"],
+    )
+    assert "PM" in build_vocabulary([pair], [], inputs=99, outputs=99).outputs

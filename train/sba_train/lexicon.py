@@ -22,7 +22,7 @@ def build_vocabulary(
     read: Counter[str] = Counter()
     written: Counter[str] = Counter()
     uncopied: Counter[str] = Counter()
-    spellings = _Spellings()
+    spellings, in_headlines = _Spellings(), _Spellings()
     for source, target in pairs:
         source_keys, target_keys = list(map(lookup_key, source)), list(map(lookup_key, target))
         read.update(source_keys)
@@ -30,6 +30,7 @@ def build_vocabulary(
         uncopied.update(set(target_keys).difference(source_keys))
         spellings.count(source)
         spellings.count(target)
+        in_headlines.count(target)
 
     del read[RARE_WORD], written[RARE_WORD]
     candidates = sorted(
@@ -37,7 +38,9 @@ def build_vocabulary(
         key=lambda key: (key not in read, -uncopied[key], -written[key]),
     )
     output_keys = candidates[: min(inputs, outputs) - len(SPECIAL_WORDS)]
-    usual = spellings.usual()
+    # Headlines have abbreviations of their own: their "PM" is not a time of day.
+    capitals = {key: word for key, word in in_headlines.usual().items() if word.isupper()}
+    usual = spellings.usual() | capitals
     printed = [*SPECIAL_WORDS, *(usual.get(key, key) for key in output_keys)]
     seen = read + written
     for key in output_keys:
