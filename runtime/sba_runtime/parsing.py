@@ -18,6 +18,7 @@ MAX_WORDS = 100
 """How many words of a text the network reads, punctuation included."""
 
 _CACHED_WORDS = 50_000
+_PIPE_BATCH = 64  # spaCy's default is no faster, and takes 200 MB more.
 
 _CURRENCY = r"[$¢£¤¥฿\u20a0-\u20cf]"
 _SIGN = r"[-+±<>~≈\u2013\u2212]"
@@ -79,7 +80,7 @@ class Parser:
         """Parse texts, in order."""
         cleaned = [clean(text) for text in texts]
         with self._reading():
-            docs = self.nlp.pipe([source.text for source in cleaned])
+            docs = self.nlp.pipe([source.text for source in cleaned], batch_size=_PIPE_BATCH)
             return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
 
     def split(self, text: str) -> list[str]:

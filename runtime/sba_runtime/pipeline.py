@@ -13,7 +13,7 @@ from .search import Engine, Options, start_arrays, words_of
 from .vetting import is_sound
 from .vocabulary import Vocabulary
 
-BATCH_SIZE = 32
+BATCH_SIZE = 16  # On a CPU, more only waits longer for the longest headline.
 _FEWEST_WORDS_TO_SHORTEN = 4
 
 Candidate = tuple[list[int], float]
