@@ -64,3 +64,19 @@ def test_vetting(parser, headline, sound):
     (parsed,) = parser.parse(["Peru's 10 percent tariff hit $300 billion in goods and two cars"])
     spans = dict(zip(parsed.words, parsed.spans, strict=True))
     assert is_sound([Token(word, spans.get(word)) for word in headline.split()], parsed) == sound
+
+
+@pytest.mark.parametrize(
+    ("source", "headline", "sound"),
+    [
+        ("The union did not accept the offer, and will strike.", "union accepts offer", False),
+        ("The union didn't accept the offer, and will strike.", "union accepts offer", False),
+        ("The union did not accept the offer, and will strike.", "union rejects offer", True),
+        ("The union did not accept the offer, and will strike.", "union won't accept offer", True),
+        ("The union did not accept the offer, and will strike.", "union to strike", True),
+        ("The water is not safe, officials said.", "water safe", False),
+    ],
+)
+def test_a_negated_word_needs_its_negation(parser, source, headline, sound):
+    tokens = [Token(word, None) for word in headline.split()]
+    assert is_sound(tokens, parser.parse([source])[0]) == sound

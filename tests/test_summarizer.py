@@ -128,3 +128,9 @@ def test_the_runtime_needs_neither_torch_nor_onnx():
         f"import sba_runtime.cli as cli; print(cli.Summarizer().summarize({NEWS[0]!r}))"
     )
     assert len(subprocess.check_output([sys.executable, "-c", script]).split()) > 2
+
+
+@pytest.mark.parametrize("placeholder", ["<unk>", "UNK", "unk"])
+def test_a_corpus_placeholder_never_reaches_a_headline(summarizer, placeholder):
+    text = f"{placeholder} agreed on Monday to buy the mining group {placeholder} for cash."
+    assert "unk" not in summarizer.summarize(text).text.lower()

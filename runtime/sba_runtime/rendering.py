@@ -11,7 +11,6 @@ from .vocabulary import Vocabulary, fold
 # Quotes are compared in their folded, straight form.
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">", "«": "»", '"': '"', "'": "'"}
 _HUGS_PREVIOUS = frozenset([*",.;:?!%", "...", "…", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't"])
-_HUGS_NEXT = frozenset("$£€¥#")
 _SENTENCE_MARKS = frozenset([*".?!:—", "--"])
 _NEVER_NAMES = frozenset(
     "a an the this that there it he she we you they his her its our their".split()
@@ -149,4 +148,4 @@ def _space_between(left: _Piece, right: _Piece, sentence: Sentence, uses_spaces:
         return False
     if right.place is not None and left.place == right.place - 1:
         return sentence.spaced[right.place]
-    return uses_spaces and fold(right.text) not in _HUGS_PREVIOUS and left.text not in _HUGS_NEXT
+    return uses_spaces and fold(right.text) not in _HUGS_PREVIOUS

@@ -8,7 +8,7 @@ import numpy as np
 
 from .features import Arrays, Source
 from .parsing import Sentence
-from .vocabulary import END, UNKNOWN, Vocabulary, fold
+from .vocabulary import END, RARE_WORD, UNKNOWN, Vocabulary, fold
 
 # Words that join others. They may come twice, and may not come last.
 _LINKS = frozenset(
@@ -72,6 +72,8 @@ def _limits(word: str, in_source: int = 1, doubled: bool = False) -> tuple[float
     A word may follow itself only if it does so in the source, as in "Bora Bora".
     """
     key = fold(word)
+    if key == RARE_WORD:
+        return 0, 0, 0, 0
     cannot_end = dangles(key)
     quota = max(in_source, 2) if cannot_end or key in _REPEATABLE else in_source
     return quota, quota * doubled, len(word) + 1, -np.inf if cannot_end else 0

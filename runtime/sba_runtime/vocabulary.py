@@ -12,6 +12,8 @@ END = 0
 """Ends a headline, starts the decoder and pads."""
 UNKNOWN = 1
 SPECIAL_WORDS = ("<end of text>", "<unknown word>")  # No text splits into these.
+RARE_WORD = "unk"
+"""What corpora write for a word that they left out. No headline may have it."""
 
 _STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
 _DIGIT = re.compile(r"\d")

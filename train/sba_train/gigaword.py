@@ -2,8 +2,7 @@
 
 import re
 
-RARE_WORD = "unk"
-"""Stands for a word that a corpus left out. It can be copied like any name, never generated."""
+from sba_runtime.vocabulary import RARE_WORD
 
 _BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 _REPLACED = {**_BRACKETS, "<unk>": RARE_WORD, "&amp;": "&"}

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from unicodedata import category
 
-from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary, fold, lookup_key
-
-from .gigaword import RARE_WORD
+from sba_runtime.vocabulary import RARE_WORD, SPECIAL_WORDS, Vocabulary, fold, lookup_key
 
 _PUNCTUATION = frozenset({"Po", "Pd", "Ps", "Pe", "Pi", "Pf"})
 
