@@ -75,7 +75,7 @@ class Pipeline:
             )
             if options.fits(text) and is_sound(tokens, sentence):
                 return Headline(text, score, tokens, sentence.truncated)
-        return Headline("", 0.0, (), sentence.truncated)  # No word fits the limits.
+        return Headline("", 0.0, (), sentence.truncated)  # Nothing is sound and within limits.
 
 
 def _candidates(histories: Array, scores: Array) -> Iterator[Candidate]:

@@ -27,7 +27,8 @@ _QUANTITIES = NUMBER_WORDS.union(
 )
 _CLOSING_MARKS = frozenset("\"')]>?!%»")
 _REPEATABLE = _CLOSING_MARKS | {"in", "on", "over", "'s"}  # May come twice, and last: "sworn in".
-_STRUCK_OUT = -1e30  # Finite, as every input of `TopK` must be.
+STRUCK_OUT = -1e30
+"""Stands for -inf before `TopK`, whose inputs must be finite."""
 
 
 class Rules:
@@ -36,9 +37,9 @@ class Rules:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._size = vocabulary.output_size
         self._bias = np.array(
-            [_STRUCK_OUT if _must_be_copied(word) else 0 for word in vocabulary.outputs], np.float32
+            [STRUCK_OUT if _must_be_copied(word) else 0 for word in vocabulary.outputs], np.float32
         )
-        self._bias[[END, UNKNOWN]] = _STRUCK_OUT  # The step scores endings apart from the beam.
+        self._bias[[END, UNKNOWN]] = STRUCK_OUT  # The step scores endings apart from the beam.
         self._limits = np.array([_limits(word) for word in vocabulary.outputs], np.float32)
 
     def tables(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .network import NetworkConfig
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -11,7 +13,7 @@ class Settings:
     max_steps: int | None = None
     batch_size: int = 64
     learning_rate: float = 0.002
-    dropout: float = 0.2
+    dropout: float = NetworkConfig.dropout
     input_words: int = 24_000
     output_words: int = 4_000
     validate_every: int = 1_000

@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sba_runtime.rules import STRUCK_OUT
 from sba_runtime.vocabulary import END
 
 from .decoder import Decoder, Memory
 from .ops import reshape, take_rows, top_k
 
 _MAX_GATE = 30.0  # Keeps the odds of copying finite.
-_FLOOR = -1e30
 _REPEATED_PAIR = 1000.0  # More than any quota.
 
 
@@ -103,7 +103,7 @@ class BeamStep(nn.Module):
 
 def _best(scores: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
     """`top_k` for scores that may be -inf, which CUDA's `TopK` ranks below its own padding."""
-    _, places = top_k(scores.clamp(min=_FLOOR), count)
+    _, places = top_k(scores.clamp(min=STRUCK_OUT), count)
     return scores.gather(1, places), places
 
 
