@@ -4,6 +4,7 @@ python recipes/train_parser.py text.jsonl.gz more.jsonl.gz --dev dev.jsonl.gz --
 """
 
 import random
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -103,10 +104,13 @@ def round_to_half_precision(student: Language) -> None:
             weights[...] = weights.astype("float16")
 
 
-def split_inner_marks(student: Language) -> None:
-    """Stock rules leave `arrival"—a` in one piece, and a headline would copy its stray quote."""
+def adjust_tokenizer(student: Language) -> None:
+    """Split more marks, and spare plain words the rules, none of which would split them."""
+    tokenizer = cast(Any, student.tokenizer)
+    # Stock rules leave `arrival"—a` in one piece, and a headline would copy its stray quote.
     infixes = [r'["“”()]|—|--+', *(student.Defaults.infixes or ())]
-    cast(Any, student.tokenizer).infix_finditer = compile_infix_regex(infixes).finditer
+    tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
+    tokenizer.token_match = re.compile(r"[A-Za-z]+$").match
 
 
 def main(
@@ -144,7 +148,7 @@ def main(
             scores = [f"{agreement(student, dev_trees, casing):.2%}" for casing in CASINGS]
             tqdm.write(f"step {step}: heads agree as written, lower, upper: {', '.join(scores)}")
 
-    split_inner_marks(student)
+    adjust_tokenizer(student)
     student.meta.update(
         name="sba_parser",
         license="Trained on research-only text",

@@ -8,9 +8,9 @@ from pathlib import Path
 import torch
 
 from sba_runtime.features import collate, encode
-from sba_runtime.parsing import Sentence
 from sba_runtime.rules import Rules
-from sba_runtime.search import start_arrays
+from sba_runtime.search import finished
+from sba_runtime.sentence import Sentence
 from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary
 from sba_train.corpus import Example, to_tensors
 from sba_train.network import NetworkConfig, Sba
@@ -47,11 +47,11 @@ def training_batch(sentences, targets):
 
 
 def search(engine, sentences, options):
+    """For each sentence, its finished hypotheses as (ids, score), best first."""
     sources = [encode(source, VOCABULARY) for source in sentences]
-    batch = collate(sources)
-    tables = Rules(VOCABULARY).tables(sentences, sources, batch["word_ids"].shape[1])
-    memory = engine.encode(batch, options.beam_size)
-    return engine.search(memory, start_arrays(batch, tables, options), options.steps)
+    tables = Rules(VOCABULARY).tables(sentences, sources, options.beam_size)
+    result = engine.search(engine.encode(collate(sources), options), tables, options)
+    return [list(finished(result, row, VOCABULARY.id_count)) for row in range(len(sources))]
 
 
 def write_pairs(path, pairs):

@@ -1,19 +1,14 @@
-"""`sba-run` and `sba-bench`, as processes."""
+"""`sba-run`, as a process."""
 
 import json
 import os
-import re
 import subprocess
 import sys
 import time
 
 import pytest
 
-from helpers import NEWS, ROOT, assert_one_line_error, command, run, write_pairs
-from sba_bench import cuda
-from sba_runtime import DeviceError
-from sba_runtime.devices import gpu_count
-from sba_runtime.summarizer import open_pipeline
+from helpers import NEWS, ROOT, assert_one_line_error, command, run
 
 EXAMPLE = ROOT / "examples" / "news.txt"
 
@@ -41,6 +36,7 @@ def test_json_lines(summarizer):
     ("arguments", "phrase"),
     [
         (["no-such.txt"], "cannot read no-such.txt"),
+        ([EXAMPLE, "--threads", 0], "threads must be"),
         ([ROOT], "cannot read"),
         ([EXAMPLE, "--model", "no-such.sba"], "no bundle at no-such.sba"),
         ([EXAMPLE, "--model", ROOT / "checkpoints" / "built_in.pt"], "sba-export"),
@@ -84,31 +80,8 @@ def test_a_missing_extra_is_named():
     assert_one_line_error(result, "torch", "[train]")
 
 
-def test_latency_reports_every_stage_of_both_systems():
-    output = run("sba-bench", "latency", EXAMPLE).stdout
-    for stage in ("parse", "encode", "decode", "rest", "total"):
-        assert re.search(rf"^{stage}( +\d+\.\d\d){{4}}$", output, re.MULTILINE)
-    assert "8 of 8 headlines are the same" in output
-
-
-def test_rouge_scores_the_runtimes_headlines(summarizer, tmp_path):
-    pairs = [(NEWS[0], summarizer.summarize(NEWS[0]).text), (NEWS[1], "Zzz qqq")]
-    output = run("sba-bench", "rouge", write_pairs(tmp_path / "a.jsonl", pairs)).stdout
-    assert re.findall(r"ROUGE-. +(\S+)", output) == ["50.00"] * 3
-
-
-def test_the_device_check_passes_equal_systems_and_fails_others(tiny_bundle):
-    built_in, other = (open_pipeline(model, "cpu", 1)[0] for model in (None, tiny_bundle))
-    lines = []
-    cuda.check({"first": built_in, "second": built_in}, NEWS, lines.append)
-    assert "8 of 8" in lines[-1]
-    with pytest.raises(DeviceError, match="agree on only"):
-        cuda.check({"first": built_in, "second": other}, NEWS, lines.append)
-
-
-def test_cuda_agrees_with_the_cpu_or_says_what_is_missing():
-    result = run("sba-bench", "cuda")
-    if gpu_count():
-        assert result.returncode == 0, result.stderr
-    else:
-        assert_one_line_error(result, "no NVIDIA GPU")
+def test_torch_is_not_imported_even_where_it_is_installed():
+    script = "import atexit, sys; atexit.register(lambda: print('torch.nn' in sys.modules))"
+    script += "; from sba_runtime.cli import main; main()"
+    output = subprocess.check_output([sys.executable, "-c", script, EXAMPLE], text=True)
+    assert output.splitlines()[len(NEWS) :] == ["False"]

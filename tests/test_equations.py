@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from helpers import VOCABULARY, sentence, tiny_network, training_batch
 from sba_runtime.features import families
 from sba_runtime.vocabulary import END, UNKNOWN
-from sba_train.network.decoder import Attention
+from sba_train.network.decoder import Attention, attend
 from sba_train.network.layers import BiGru
 
 PAPER_SENTENCE = "This conference is the basic unit of organization"
@@ -76,15 +76,15 @@ def worked():
         table[MICE],
     ]
 
-    def attend(attention, keys, values, d):
+    def weigh(attention, keys, values, d):
         sums = (affine(keys, value) + affine(attention.query, d) for value in values)
         return softmax(np.array([affine(attention.score, np.tanh(total))[0] for total in sums]))
 
     epsilon = math.exp(decoder.log_epsilon)
     rows = {name: [] for name in ("semantic", "structural", "fused", "features", "P_V", "p")}
     for y, d in zip(inputs, gru(decoder.gru, inputs, d0), strict=True):
-        alpha = attend(decoder.semantic, encoder.keys, h, d)
-        beta = attend(decoder.structural, network.structure.keys, g, d)
+        alpha = weigh(decoder.semantic, encoder.keys, h, d)
+        beta = weigh(decoder.structural, network.structure.keys, g, d)
         delta = (alpha + epsilon * beta) / (1 + epsilon)
         context = delta @ h
         features = np.tanh(affine(decoder.features, np.hstack([d, context])))
@@ -110,9 +110,9 @@ def test_attention_in_numbers():
     attention.query.weight.fill_(1)
     attention.score.weight.fill_(2)
     keys = torch.tensor([-0.5, 0.5, 9.0]).view(1, 1, 3, 1)
-    weights = attention(torch.full((1, 1, 1), 0.5), keys, torch.tensor([0, 0, -math.inf]))
+    weights = attend([attention], torch.full((1, 1, 1), 0.5), keys, torch.tensor([0, 0, -math.inf]))
     # The energies are 2 tanh 0 = 0 and 2 tanh 1 = 1.5232; the third place is padding.
-    assert_allclose(weights[0, 0], [0.1790, 0.8210, 0], atol=1e-4)
+    assert_allclose(weights[0, 0, 0], [0.1790, 0.8210, 0], atol=1e-4)
 
 
 def test_encoder_and_first_state(worked):
@@ -125,7 +125,10 @@ def test_encoder_and_first_state(worked):
 @pytest.mark.parametrize("part", ["semantic", "structural", "fused", "features"])
 def test_attentions_fusion_and_context(worked, part):
     network, batch, expected = worked
-    assert_allclose(getattr(network.predict(batch), part)[0], expected[part], atol=1e-5)
+    prediction = network.predict(batch)
+    semantic, structural = prediction.attentions.unbind(2)
+    parts = prediction._asdict() | {"semantic": semantic, "structural": structural}
+    assert_allclose(parts[part][0], expected[part], atol=1e-5)
 
 
 def test_generator_and_gate(worked):
@@ -157,15 +160,15 @@ def test_structural_encoder_on_the_papers_tree():
     _, _, g = worked_encoders(network, source)
     memory, _ = network.encode(training_batch([source], [[END]]))
     expected = [affine(network.structure.keys, row) for row in g]
-    assert_allclose(memory.structural_keys[0, 0], expected, atol=1e-5)
+    assert_allclose(memory.keys[0, 0, :, network.config.attention :], expected, atol=1e-5)
 
 
 def test_another_tree_changes_the_structural_attention_and_the_scores(worked):
     network, batch, _ = worked
     other = training_batch([sentence(" ".join(SOURCE.words), heads=[0, 0, 0, 0, 0])], [TARGET])
-    before, after = network.predict(batch), network.predict(other)
-    assert torch.equal(before.semantic, after.semantic)
-    assert (before.structural - after.structural).abs().max() > 1e-3
+    before, after = (network.predict(each).attentions for each in (batch, other))
+    assert torch.equal(before[:, :, 0], after[:, :, 0])
+    assert (before - after)[:, :, 1].abs().max() > 1e-3
     assert (network(batch) - network(other)).abs().max() > 1e-3
 
 

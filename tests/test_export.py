@@ -147,5 +147,11 @@ def test_a_newer_bundle_is_refused(tmp_path):
         Summarizer(tmp_path)
 
 
+def test_an_older_bundle_says_what_to_do(tmp_path):
+    (tmp_path / "manifest.json").write_text(json.dumps({"format": "sba-bundle", "version": 1}))
+    with pytest.raises(ModelError, match="export its checkpoint again"):
+        Summarizer(tmp_path)
+
+
 def test_the_command_reports_a_missing_checkpoint(tmp_path):
     assert_one_line_error(run("sba-export", tmp_path / "none.pt"), "none.pt", "No such file")

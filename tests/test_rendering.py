@@ -6,7 +6,7 @@ from sba_runtime.vetting import is_sound
 from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary, fold
 
 VOCABULARY = Vocabulary(
-    [*SPECIAL_WORDS, *"says police it target the U.S. , : 's ' \" ( )".split()], [], []
+    [*SPECIAL_WORDS, *"says police it target the U.S. , : 's ' \" ( )".split()], [], [], ["miners"]
 )
 
 
@@ -21,6 +21,7 @@ VOCABULARY = Vocabulary(
         ),
         ("A plan from Peru failed", "peru 's plan : u.s. says", "Peru's plan: U.S. says"),
         ("Police say a man fled", "man fled , police say", "Man fled, police say"),
+        ("Miners say a shaft fell", "shaft fell , miners say", "Shaft fell, miners say"),
         ("Police Academy will shut", "shut police academy", "Shut Police Academy"),
         ('He called it "a farce" today', '" a farce " , police says', '"A farce", police says'),
         ("He called it “a farce” today", 'it “ farce "', "It “farce”"),
@@ -80,3 +81,18 @@ def test_vetting(parser, headline, sound):
 def test_a_negated_word_needs_its_negation(parser, source, headline, sound):
     tokens = [Token(word, None) for word in headline.split()]
     assert is_sound(tokens, parser.parse([source])[0]) == sound
+
+
+@pytest.mark.parametrize(
+    ("headline", "sound"),
+    [
+        ("Bora Bora opens", True),
+        ("Bora Bora Bora opens", False),
+        ("Bora opens to to ships", False),
+        ("Bora opens to ships to planes", True),
+        ("opens to the ships to the planes", False),
+    ],
+)
+def test_nothing_is_said_twice(parser, headline, sound):
+    (parsed,) = parser.parse(["Bora Bora opens to the ships and to the planes, Bora says"])
+    assert is_sound([Token(word, None) for word in headline.split()], parsed) == sound

@@ -9,14 +9,13 @@ from itertools import islice, repeat
 import pytest
 
 from helpers import NEWS, ROOT
-from sba_bench.timing import SENTENCES
+from sba_bench.texts import SENTENCES
 from sba_export.eager import EagerEngine
 from sba_runtime import DeviceError, SbaError, Summarizer
 from sba_runtime.bundle import BUILT_IN, Bundle, file_hash
 from sba_runtime.devices import gpu_count, open_session
 from sba_runtime.pipeline import Pipeline
 from sba_runtime.search import Options
-from sba_runtime.summarizer import open_pipeline
 from sba_train import pipeline_files
 from sba_train.checkpoint import Checkpoint
 
@@ -56,16 +55,9 @@ def test_the_checkpoint_in_the_repository_is_the_built_in_model(headlines):
     assert [h.score for h in headlines] == pytest.approx([h.score for h in expected], abs=1e-4)
 
 
-def test_the_parsers_graph_gives_spacys_trees(parser):
-    fast = open_pipeline(None, "cpu", threads=1)[0].parser
-    texts = [*TEXTS, "", "One", "", *map(str.lower, NEWS)]
-    expected = parser.parse(texts)
-    assert fast.parse(texts) == expected
-    assert [fast.parse([text])[0] for text in texts] == expected
-
-
 def test_batches_and_threads_change_no_headline(summarizer, headlines):
     assert texts_of(summarizer.summarize_batch(TEXTS)) == texts_of(headlines)
+    assert texts_of(Summarizer(threads=3).summarize_batch(TEXTS)) == texts_of(headlines)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(summarizer.summarize, TEXTS)) == headlines
 
@@ -119,7 +111,7 @@ def test_auto_is_the_cpu_and_cuda_is_refused():
 @without_gpu
 def test_a_cuda_session_never_falls_back():
     with pytest.raises(DeviceError, match=r"\[cuda\]"):
-        open_session(BUILT_IN / "decoder_step.onnx", "cuda", threads=1)
+        open_session(BUILT_IN / "decoder_step.onnx", "cuda")
 
 
 def test_the_runtime_needs_neither_torch_nor_onnx():

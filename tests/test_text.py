@@ -7,7 +7,7 @@ import pytest
 
 from helpers import NEWS, VOCABULARY
 from sba_runtime.cleaning import MAX_CHARACTERS, clean
-from sba_runtime.parsing import MAX_WORDS
+from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.vocabulary import UNKNOWN
 
 

@@ -100,7 +100,7 @@ def test_a_related_set_never_outweighs_the_main_one():
 def test_output_words_keep_their_usual_case_and_hold_no_figure():
     source = ["Then", "the", "UN", "spent", "4.2", "on", "unk"]
     target = ["un", "spends", "3.5", "unk"]
-    vocabulary = build_vocabulary([(source, target)], [], inputs=99, outputs=99)
+    vocabulary = build_vocabulary([(source, target, 0)], [], inputs=99, outputs=99)
     assert vocabulary.outputs[2:] == ["UN", "spends"]
     assert vocabulary.inputs == ["0.0"]
 
@@ -120,5 +120,15 @@ def test_an_abbreviation_in_headlines_outvotes_the_sources():
     pair = (
         ["Polls", "in", "Peru", "ran", "from", "one", "pm", "to", "six", "pm"],
         ["Ex", "new", "PM", "quits"],
+        0,
     )
     assert "PM" in build_vocabulary([pair], [], inputs=99, outputs=99).outputs
+
+
+def test_output_words_are_the_main_styles_and_other_words_keep_their_case():
+    source = ["the", "talks", "in", "Lima", "end", "and", "stall", "today"]
+    pairs = [(source, ["Lima"], 0), (["talks"], ["end"], 0), *[(["talks"], ["stall"], 1)] * 9]
+    vocabulary = build_vocabulary(pairs, [], inputs=99, outputs=3)
+    assert vocabulary.outputs[2:] == ["end"]
+    words = ["End", "Talks", "Lima", "Zorb"]
+    assert list(map(vocabulary.is_common, words)) == [True, True, False, False]

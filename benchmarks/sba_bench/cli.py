@@ -1,21 +1,27 @@
 """`sba-bench`. Each command imports its own heavy needs, so `cuda` runs on a plain install."""
 
+import json
+import tempfile
+import time
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Any
 
-import onnxruntime
-from typer import Argument
+from typer import Argument, Option
 
 from sba_runtime import Summarizer
 from sba_runtime.bundle import BUILT_IN
 from sba_runtime.console import DeviceOption, EncodingOption, ModelOption, new_app
-from sba_runtime.errors import InputError
-from sba_runtime.search import Options
-from sba_runtime.summarizer import open_pipeline
+from sba_runtime.errors import InputError, OptionError, SbaError
+from sba_runtime.files import replacing
+from sba_runtime.search import MAX_BEAM_SIZE, Options
+from sba_runtime.summarizer import MAX_THREADS, open_pipeline
+from sba_runtime.workers import usable_cores
 from sba_train.pairs import read_pairs
 
-from . import cuda, timing
+from . import cuda, tables, targets
+from .systems import PEERS, Bench, as_system
+from .texts import SENTENCES, Text, read_sentences
 
 app = new_app(no_args_is_help=True, help="Measure a bundle on this machine.")
 
@@ -30,29 +36,85 @@ TextArgument = Annotated[
 
 @app.command()
 def latency(
-    text: TextArgument = timing.SENTENCES,
+    text: TextArgument = SENTENCES,
     model: ModelOption = None,
     device: DeviceOption = "cpu",
-    beam_size: int = Options.beam_size,
-    threads: int = 1,
+    batch_size: Annotated[
+        list[int] | None, Option(min=1, help="Repeatable. [default: 1, 8, 32]")
+    ] = None,
+    beam_size: Annotated[
+        list[int] | None, Option(min=1, max=MAX_BEAM_SIZE, help="Repeatable. [default: 5, 1, 10]")
+    ] = None,
+    threads: Annotated[
+        list[int] | None, Option(min=1, max=MAX_THREADS, help="Repeatable. [default: 1, 2]")
+    ] = None,
+    peer: Annotated[
+        list[str] | None,
+        Option(help=f"{', '.join(PEERS)} or none. Repeatable. [default: all that can run]"),
+    ] = None,
+    limit: Annotated[int, Option(min=1, help="The most sentences to read.")] = 1000,
+    out: Annotated[Path, Option(help="Folder for the JSON and the charts.")] = Path("sba-bench"),
     encoding: EncodingOption = "utf-8",
 ) -> None:
-    """Time one sentence at a time, by stage, beside eager PyTorch with stock spaCy."""
-    from .baseline import eager_pipeline
+    """Time the runtime beside its peers, over batch sizes, beams, lengths and threads."""
+    from .latency import measure, sweep
 
-    options = Options(beam_size)
-    texts = timing.read_sentences(text, encoding)
-    runtime, place = open_pipeline(model, device, threads)
-    systems = {
-        f"runtime ({place})": runtime,
-        "eager PyTorch (cpu)": eager_pipeline(model or BUILT_IN, threads),
+    if unknown := set(peer or ()) - {*PEERS, "none"}:
+        raise OptionError(f"--peer takes {', '.join(PEERS)} or none, not {unknown.pop()!r}")
+    pairs = read_sentences(text, encoding, limit)
+    settings = sweep(
+        batch_size or [1, 8, 32], beam_size or [5, 1, 10], threads or [1, 2][: usable_cores()]
+    )
+    device_in_use = Summarizer(model, device).device
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(model or BUILT_IN, device_in_use, Path(scratch))
+        ready, not_timed = [], {}
+        for name in (name for name in PEERS if not peer or name in peer):
+            try:
+                bench.prepare(name)
+                ready.append(name)
+            except SbaError as error:
+                if peer:
+                    raise
+                not_timed[name] = str(error)
+        report = measure(bench, ready, settings, pairs) | {"not_timed": not_timed}
+    print(tables.latency_text(report), end="\n\n")
+    _save(report, out)
+
+
+def _save(report: dict[str, Any], folder: Path) -> None:
+    from . import chart
+
+    stem = time.strftime("%Y%m%d-%H%M%S")
+    writers = {
+        "latency.json": lambda report, file: file.write(json.dumps(report, indent=1).encode()),
+        "latency.png": chart.draw_sweeps,
     }
-    results = timing.time_in_turns(systems, texts, options)
-    ours, theirs = (timings.percentile(timing.TOTAL, 50) for timings in results.values())
-    print(f"{_describe(texts)}; beam {beam_size}; threads: {threads}")
-    print(timing.table(results))
-    print(f"The runtime is {theirs / ours:.2f} times as fast at p50, end to end.")
-    print(f"{timing.same_headlines(results)} of {len(texts)} headlines are the same.")
+    if "rouge1" in report["rows"][0]:
+        writers["quality.png"] = chart.draw_quality
+    for name, write in writers.items():
+        with replacing(path := folder / f"{stem}-{name}") as file:
+            write(report, file)
+        print(f"wrote {path}")
+
+
+@app.command()
+def bulk(
+    text: TextArgument = SENTENCES,
+    model: ModelOption = None,
+    lines: Annotated[int, Option(min=1, help="Of the shorter file.")] = 20_000,
+    threads: Annotated[int, Option(min=1, max=MAX_THREADS, help="Cores to compare with one.")] = 2,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Time sba-run on a large file, on one core and on several, and on ten times the lines."""
+    from .bulk import LONGER, measure
+
+    sentences = [pair.source for pair in read_sentences(text, encoding, LONGER * lines)]
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(model or BUILT_IN, "cpu", Path(scratch))
+        rows = list(measure(bench, sentences, lines, threads))
+    print(tables.table(rows), tables.targets_table(targets.bulk_targets(*rows)), sep="\n\n")
 
 
 @app.command()
@@ -81,18 +143,13 @@ def rouge(
 
 @app.command(name="cuda")
 def check_cuda(
-    text: TextArgument = timing.SENTENCES,
-    model: ModelOption = None,
-    encoding: EncodingOption = "utf-8",
+    text: TextArgument = SENTENCES, model: ModelOption = None, encoding: EncodingOption = "utf-8"
 ) -> None:
     """Check that CUDA writes the CPU's headlines, and time both. Fails without a GPU."""
-    texts = timing.read_sentences(text, encoding)
-    on_gpu, _ = open_pipeline(model, "cuda", threads=1)
-    on_cpu, _ = open_pipeline(model, "cpu", threads=1)
-    print(_describe(texts))
+    pairs = read_sentences(text, encoding)
+    on_gpu, on_cpu = (
+        as_system(open_pipeline(model, device, threads=1)[0], Options.beam_size)
+        for device in ("cuda", "cpu")
+    )
+    texts = [Text(pair.source, len(pair.source.split())) for pair in pairs]
     cuda.check({"cpu": on_cpu, "cuda": on_gpu}, texts, print)
-
-
-def _describe(texts: list[str]) -> str:
-    words = fmean(len(text.split()) for text in texts)
-    return f"{len(texts)} sentences of {words:.0f} words; ONNX Runtime {onnxruntime.__version__}"

@@ -1,98 +1,96 @@
-"""Time pipelines stage by stage, taking turns so that all meet the same machine."""
+"""Time systems stage by stage, taking turns so that all meet the same machine."""
 
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-import numpy as np
-
-from sba_runtime.errors import InputError
-from sba_runtime.pipeline import Pipeline
-from sba_runtime.reading import read_lines, read_records
-from sba_runtime.search import Options
+from .texts import Text
 
 STAGES = ("parse", "encode", "decode", "rest")
-TOTAL = "total"
-SENTENCES = Path(__file__).parent / "sentences.txt"
-_TURN = 25  # Sentences that a system gets before the next has its turn.
+_TURN = 32  # Sentences that a system gets before the next has its turn.
 _WARM_UP = [
-    "Officials " + "in the northern province " * repeats + "said the road would reopen on Friday."
-    for repeats in range(10)
+    Text("Officials " + "in the northern province " * count + "shut the road.", 5 + 4 * count)
+    for count in range(12)
 ]
+
+
+class Stopwatch:
+    """Times one call. Each thread's laps count from its own previous one."""
+
+    def __init__(self) -> None:
+        self.steps: list[int] = []
+        self._laps: list[tuple[str, int, float]] = []
+        self._start = self._end = time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        """Note that a stage has just ended."""
+        self._laps.append((stage, threading.get_ident(), time.perf_counter()))
+
+    def stop(self) -> None:
+        """Note that the call has returned."""
+        self._end = time.perf_counter()
+
+    @property
+    def total(self) -> float:
+        """In milliseconds."""
+        return 1000 * (self._end - self._start)
+
+    @property
+    def on_one_thread(self) -> bool:
+        """Whether the stages came one after another."""
+        return len({thread for _, thread, _ in self._laps}) < 2
+
+    def stages(self) -> dict[str, float]:
+        """Milliseconds in each stage, summed over threads; empty for a system without stages."""
+        spent = dict.fromkeys(STAGES if self._laps else (), 0.0)
+        latest: dict[int, float] = {}
+        for stage, thread, moment in self._laps:
+            spent[stage] += 1000 * (moment - latest.get(thread, self._start))
+            latest[thread] = moment
+        return spent
+
+
+System = Callable[[Sequence[Text], Stopwatch], list[str]]
+"""Writes a headline for each text, or none at all if its output means nothing."""
 
 
 @dataclass
 class Timings:
-    """One system's milliseconds for each sentence, by stage, and what it wrote."""
+    """One system's calls, in order, and what it wrote."""
 
-    stages: dict[str, list[float]] = field(
-        default_factory=lambda: {stage: [] for stage in (*STAGES, TOTAL)}
-    )
+    calls: list[Stopwatch] = field(default_factory=list)
     headlines: list[str] = field(default_factory=list)
 
-    def percentile(self, stage: str, rank: float) -> float:
-        """In milliseconds."""
-        return float(np.percentile(self.stages[stage], rank))
 
-
-def read_sentences(path: Path, encoding: str) -> list[str]:
-    """The lines of a text file, or the `source` fields of JSON Lines; blank ones are left out."""
-    if ".jsonl" in path.suffixes:
-        texts = [str(record.get("source") or "") for _, record in read_records(path, encoding)]
-    else:
-        texts = list(read_lines(path, encoding))
-    if not (texts := [text for text in texts if text.strip()]):
-        raise InputError(f"{path} has no sentences")
-    return texts
+def in_batches(texts: Sequence[Text], size: int) -> list[Sequence[Text]]:
+    """Consecutive batches."""
+    return [texts[first : first + size] for first in range(0, len(texts), size)]
 
 
 def time_in_turns(
-    systems: Mapping[str, Pipeline], texts: Sequence[str], options: Options
+    systems: Mapping[str, System],
+    texts: Sequence[Text],
+    batch_size: int,
+    advance: Callable[[int], object] = lambda count: None,
 ) -> dict[str, Timings]:
-    """Give each system every text once, one at a time, after a warm-up on other texts."""
-    for pipeline in systems.values():
-        for text in _WARM_UP:
-            pipeline.run([text], options)
+    """Give each system every text once, after a warm-up on other texts."""
+    for system in systems.values():
+        for batch in in_batches(_WARM_UP, batch_size):
+            system(batch, Stopwatch())
     results = {name: Timings() for name in systems}
-    for first in range(0, len(texts), _TURN):
-        for name, pipeline in systems.items():
-            for text in texts[first : first + _TURN]:
-                _time_one(pipeline, text, options, results[name])
+    for turn in in_batches(texts, batch_size * max(1, _TURN // batch_size)):
+        for name, system in systems.items():
+            for batch in in_batches(turn, batch_size):
+                watch = Stopwatch()
+                headlines = system(batch, watch)
+                watch.stop()
+                results[name].calls.append(watch)
+                results[name].headlines += headlines
+        advance(len(turn))
     return results
 
 
-def _time_one(pipeline: Pipeline, text: str, options: Options, into: Timings) -> None:
-    laps: list[tuple[str, float]] = []
-    start = previous = time.perf_counter()
-    (headline,) = pipeline.run(
-        [text], options, lambda name: laps.append((name, time.perf_counter()))
-    )
-    spent = dict.fromkeys(STAGES, 0.0) | {TOTAL: time.perf_counter() - start}
-    for stage, moment in laps:
-        spent[stage] += moment - previous
-        previous = moment
-    for stage, seconds in spent.items():
-        into.stages[stage].append(1000 * seconds)
-    into.headlines.append(headline.text)
-
-
-def table(results: Mapping[str, Timings]) -> str:
-    """p50 and p99 of each stage, one pair of columns for each system."""
-    lines = [
-        f"{'':<8}" + "".join(f"{name:>22}" for name in results),
-        f"{'ms':<8}" + f"{'p50':>14}{'p99':>8}" * len(results),
-    ]
-    for stage in (*STAGES, TOTAL):
-        cells = (
-            f"{timings.percentile(stage, 50):>14.2f}{timings.percentile(stage, 99):>8.2f}"
-            for timings in results.values()
-        )
-        lines.append(f"{stage:<8}{''.join(cells)}")
-    return "\n".join(lines)
-
-
-def same_headlines(results: Mapping[str, Timings]) -> int:
-    """For how many texts all systems wrote the same."""
-    rows = zip(*(timings.headlines for timings in results.values()), strict=True)
-    return sum(len(set(row)) == 1 for row in rows)
+def count_same(first: Sequence[object], second: Sequence[object]) -> int:
+    """At how many places two outputs agree."""
+    return sum(one == other for one, other in zip(first, second, strict=True))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from sba_runtime.features import Arrays
-from sba_runtime.search import beam_rows
+from sba_runtime.search import RESULT, Options, beam_rows, start_arrays
 from sba_train.network import Sba
 from sba_train.network.beam import BeamStep, Plan, State
 from sba_train.network.decoder import Memory
@@ -36,21 +36,22 @@ class EagerEngine:
         self.step = BeamStep(network.decoder).eval()
 
     @torch.inference_mode()
-    def encode(self, batch: Arrays, beam_size: int) -> Tensors:
+    def encode(self, batch: Arrays, options: Options) -> Tensors:
         """Run both encoders; return the memory and each beam's first state."""
         memory, first_state = self.network.encode(as_tensors(batch))
-        rows = torch.from_numpy(beam_rows(len(first_state), beam_size))
-        return memory._asdict() | {"hidden": first_state[rows]}
+        rows = torch.from_numpy(beam_rows(len(first_state), options.beam_size))
+        return memory._asdict() | {
+            "copy_ids": memory.copy_ids[rows, 0],
+            "hidden": first_state[rows],
+        }
 
     @torch.inference_mode()
-    def search(self, memory: Tensors, start: Arrays, steps: int) -> Arrays:
-        """Step until no live hypothesis leads; return `best_history` and `best_scores`."""
-        source, plan, state = step_arguments(memory | as_tensors(start))
-        for _ in range(steps):
+    def search(self, memory: Tensors, tables: Arrays, options: Options) -> Arrays:
+        """Step until no hypothesis is left; return the `RESULT`."""
+        start = as_tensors(tables | start_arrays(tables, options))
+        source, plan, state = step_arguments(memory | start)
+        for _ in range(options.steps):
             state = self.step(source, plan, state)
-            if state.scores.max() == -torch.inf:
+            if not state.probabilities.any():
                 break
-        return {
-            "best_history": state.best_history.numpy(),
-            "best_scores": state.best_scores.numpy(),
-        }
+        return {name: getattr(state, name).numpy() for name in RESULT}

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import onnx
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sba_runtime.bundle import ENCODER, STEP, STRUCTURE
-from sba_runtime.features import ENCODER_INPUTS, STRUCTURE_INPUTS
+from sba_runtime.features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS
 from sba_runtime.search import STATE, Options, beam_rows
 from sba_runtime.vocabulary import Vocabulary
 from sba_train.network import Sba
@@ -25,16 +26,16 @@ OPSET = 18
 
 # The free axes of each input; "-" is an axis whose size is fixed.
 _FREE_AXES = {
-    "batch": "lengths limit_offsets best_offsets",
+    "batch": "lengths word_chars may_end offsets",
     "batch length": (
-        "word_ids mean_weights copy_weights embedded label_ids family_places states copy_inputs"
+        "word_ids source_ids embedded semantic_keys label_ids family_places states copy_inputs"
     ),
-    "batch - length": "semantic_keys structural_keys padding_bias",
+    "batch - length": "keys",
+    "batch - - length": "padding_bias",
     "batch beam length": "copy_ids",
-    "batch beam": "beam_rows hidden history scores chars_left end_bias best_history best_scores",
-    "batch - ids": "word_bias",
-    "batch_ids": "word_limits",
-    "batch candidates": "parent_rows",
+    "batch beam": "beam_rows one_less hidden previous probabilities quotas chars_left length",
+    "batch beam steps": "choices endings",
+    "lengths": "length_weights",
     **{f"{group} {group}_size": f"{group}_members" for group in ("small", "large")},
     "leaves": "leaves_members leaves_sizes",
     "small": "small_sizes",
@@ -66,13 +67,12 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
     # Each free size must be above 1 in the sample, or the tracer would fix it.
     batch, start = sample_inputs(vocabulary, (61, 47, 53), options)
     sample = as_tensors(batch | {"beam_rows": beam_rows(3, options.beam_size)})
-    memory = {
-        name: value.clone() for name, value in engine.encode(batch, options.beam_size).items()
-    }
+    memory = {name: value.clone() for name, value in engine.encode(batch, options).items()}
 
     def encoder(inputs: Tensors) -> Sequence[Tensor]:
         *rest, first_state = network.encoder(*(inputs[name] for name in ENCODER_INPUTS))
-        return *rest, functional.embedding(inputs["beam_rows"], first_state)
+        by_beam = partial(functional.embedding, inputs["beam_rows"])
+        return *rest, by_beam(first_state), by_beam(inputs["source_ids"])
 
     def structure(inputs: Tensors) -> Sequence[Tensor]:
         return [network.structure(**inputs)]
@@ -80,17 +80,27 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
     def step(inputs: Tensors) -> Sequence[Tensor]:
         return tuple(engine.step(*step_arguments(inputs)))
 
-    embedded = network.encoder.embedding(sample["word_ids"]).detach()
+    with torch.no_grad():
+        encoding = network.encoder(*(sample[name] for name in ENCODER_INPUTS))
+    passed_on = {name: getattr(encoding, name) for name in PASSED_ON}
     return {
         ENCODER: _trace(
             _Part(network.encoder, encoder),
             {name: sample[name] for name in (*ENCODER_INPUTS, "beam_rows")},
-            ["embedded", "states", "semantic_keys", "copy_inputs", "hidden"],
+            [
+                "embedded",
+                "states",
+                "semantic_keys",
+                "copy_inputs",
+                "padding_bias",
+                "hidden",
+                "copy_ids",
+            ],
         ),
         STRUCTURE: _trace(
             _Part(network.structure, structure),
-            {"embedded": embedded} | {name: sample[name] for name in STRUCTURE_INPUTS},
-            ["structural_keys"],
+            passed_on | {name: sample[name] for name in STRUCTURE_INPUTS},
+            ["keys"],
         ),
         STEP: _trace(
             _Part(engine.step, step), memory | as_tensors(start), [f"next_{name}" for name in STATE]

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from onnxruntime import InferenceSession
 from spacy.language import Language
 
 from sba_runtime.bundle import PARSER_GRAPH
 from sba_runtime.devices import open_session
 from sba_runtime.engine import OnnxEngine
-from sba_runtime.features import Array
-from sba_runtime.parsing import MAX_WORDS
-from sba_runtime.search import Options
-from sba_runtime.token_network import TokenNetwork, parser_model
-from sba_runtime.vocabulary import Vocabulary
+from sba_runtime.features import Array, Arrays
+from sba_runtime.search import Options, beam_rows
+from sba_runtime.sentence import MAX_WORDS
+from sba_runtime.token_network import TokenNetwork, in_graph_order, parser_model
+from sba_runtime.vocabulary import UNKNOWN, Vocabulary
 from sba_train.network import Sba
 
 from .eager import EagerEngine, as_tensors, step_arguments
@@ -23,6 +24,7 @@ from .samples import sample_inputs, sample_sentence
 
 TOLERANCE = 1e-3
 _STEPS = 8
+_LEAST_PRECISE = -80  # Below this logarithm, float32 starts to lose digits.
 _CASES = [
     ((1,), 5),
     ((7,), 1),
@@ -65,7 +67,7 @@ class Parity:
 
 def compare(network: Sba, vocabulary: Vocabulary, nlp: Language, folder: Path) -> Parity:
     """Run both on single sentences and mixed batches, none of the shape that was traced."""
-    eager, graphs = EagerEngine(network), OnnxEngine(folder, "cpu", threads=1)
+    eager, graphs = EagerEngine(network), OnnxEngine(folder, "cpu")
     batches = [_compare(eager, graphs, vocabulary, lengths, beam) for lengths, beam in _CASES]
     return Parity(batches, _compare_parser(nlp, vocabulary, folder / PARSER_GRAPH))
 
@@ -77,8 +79,14 @@ def _compare_parser(nlp: Language, vocabulary: Vocabulary, graph: Path) -> float
     sentences = [sample_sentence(vocabulary, length, draw) for length in (30, 1, MAX_WORDS, 7)]
     docs = [nlp.make_doc(" ".join(sentence.words)) for sentence in sentences]
     model = parser_model(nlp)
-    expected = model.layers[1].predict(model.layers[0].predict(docs))
-    return _gap(TokenNetwork(model, open_session(graph, "cpu", threads=1))(docs), expected)
+    gaps = []
+    for doc, actual in zip(
+        docs, TokenNetwork(model, open_session(graph, "cpu"))(docs), strict=True
+    ):
+        no_token_first = model.layers[1].predict(model.layers[0].predict([doc]))
+        expected = in_graph_order(model, np.roll(no_token_first, -1, axis=0))
+        gaps.append(_gap(actual.ravel(), expected.ravel()))
+    return float(np.max(gaps))
 
 
 @torch.inference_mode()
@@ -90,9 +98,10 @@ def _compare(
     beam_size: int,
 ) -> Comparison:
     batch, start = sample_inputs(vocabulary, lengths, Options(beam_size))
-    expected = eager.encode(batch, beam_size)
-    actual = {name: value.numpy() for name, value in graphs.encode(batch, beam_size).items()}
-    real = batch["mean_weights"][:, :, 0] > 0
+    expected = eager.encode(batch, Options(beam_size))
+    actual = _run(graphs.encoder, batch | {"beam_rows": beam_rows(len(lengths), beam_size)})
+    actual |= _run(graphs.structure, batch | actual)
+    real = batch["source_ids"] != UNKNOWN
 
     def gap_at_words(name: str) -> float:
         by_word = (*real.shape, -1)
@@ -100,8 +109,9 @@ def _compare(
             actual[name].reshape(by_word)[real], expected[name].numpy().reshape(by_word)[real]
         )
 
-    encoder = [gap_at_words(name) for name in ("states", "semantic_keys", "copy_inputs")]
-    encoder.append(_gap(actual["hidden"], expected["hidden"].numpy()))
+    encoder = [gap_at_words(name) for name in ("states", "copy_inputs")]
+    whole = ("padding_bias", "hidden", "copy_ids")
+    encoder += [_gap(actual[name], expected[name].numpy()) for name in whole]
 
     # Both start every step from PyTorch's state, so a tie broken differently cannot spread.
     memory, plan, state = step_arguments(expected | as_tensors(start))
@@ -109,26 +119,34 @@ def _compare(
     for _ in range(_STEPS):
         inputs = actual | start | {name: value.numpy() for name, value in state._asdict().items()}
         state = eager.step(memory, plan, state)
-        got = dict(zip(state._fields, graphs.step.run(None, inputs), strict=True))
-        want = {name: value.numpy() for name, value in state._asdict().items()}
-        for scores, others in (
-            ("scores", ("hidden", "history", "chars_left", "end_bias")),
-            ("best_scores", ("best_history",)),
-        ):
-            steps.append(_gap(got[scores], want[scores]))
-            clear = _clearly_ranked(want[scores])
-            steps += [_gap(got[name][clear], want[name][clear]) for name in others]
-    structure = gap_at_words("structural_keys")
+        got = {
+            name.removeprefix("next_"): value for name, value in _run(graphs.step, inputs).items()
+        }
+        steps += _step_gaps(got, {name: value.numpy() for name, value in state._asdict().items()})
+    structure = gap_at_words("keys")
     return Comparison(lengths, beam_size, float(np.max(encoder)), structure, float(np.max(steps)))
 
 
-def _clearly_ranked(scores: Array) -> Array:
-    """Hypotheses whose place no rounding can change. The last may tie with one left out."""
-    with np.errstate(invalid="ignore"):
+def _run(session: InferenceSession, arrays: Arrays) -> Arrays:
+    names = [output.name for output in session.get_outputs()]
+    inputs = {needed.name: arrays[needed.name] for needed in session.get_inputs()}
+    return dict(zip(names, session.run(names, inputs), strict=True))
+
+
+def _step_gaps(got: Arrays, want: Arrays) -> list[float]:
+    """Scores are compared as logarithms, and the rest where no rounding can change the order."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ours, scores = (np.log(state["probabilities"][:, :, 0]) for state in (got, want))
         apart = np.abs(scores[:, :, None] - scores[:, None, :]) > TOLERANCE
-    clear: Array = (apart.sum(axis=2) == scores.shape[1] - 1) & np.isfinite(scores)
-    clear[:, -1] = False
-    return clear
+    live = scores > _LEAST_PRECISE
+    clear = (apart.sum(axis=2) == scores.shape[1] - 1) & live
+    clear[:, -1] = False  # The last may tie with one that was left out.
+    ordered = ("hidden", "previous", "quotas", "chars_left", "length", "choices")
+    return [
+        _gap(ours[live], scores[live]),
+        _gap(got["endings"], want["endings"]),
+        *(_gap(got[name][clear], want[name][clear]) for name in ordered),
+    ]
 
 
 def _gap(actual: Array, expected: Array) -> float:

@@ -7,27 +7,36 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from spacy.language import Language
 
-from sba_runtime.token_network import Layer, layers_named, parameter, parser_model
+from sba_runtime.token_network import Layer, in_graph_order, layers_named, parameter, parser_model
 
 from .graphs import OPSET
 
 _IR_VERSION = 10
+_NO_END = 2**62
 _THINC_EPSILON = 1e-8
 
 
 def can_export(nlp: Language) -> bool:
-    """Whether the parser has its own hashed embeddings under a stack of maxout windows."""
-    model = nlp.get_pipe_config("parser").get("model", {})
+    """Whether it is a greedy parser alone, with hashed embeddings under maxout windows."""
+    config = nlp.get_pipe_config("parser")
+    model = config.get("model", {})
     tokens = model.get("tok2vec", {})
     embed, encode = tokens.get("embed", {}), tokens.get("encode", {})
     return bool(
-        model.get("@architectures") == "spacy.TransitionBasedParser.v2"
+        nlp.pipe_names == ["parser"]
+        and config["factory"] == "parser"
+        and model.get("@architectures") == "spacy.TransitionBasedParser.v2"
+        and model["state_type"] == "parser"
+        and model["use_upper"]
+        and not model["extra_state_tokens"]
+        and not parser_model(nlp).attrs["unseen_classes"]
         and tokens.get("@architectures") == "spacy.Tok2Vec.v2"
         and embed.get("@architectures") == "spacy.MultiHashEmbed.v2"
         and encode.get("@architectures") == "spacy.MaxoutWindowEncoder.v2"
         and len(embed["attrs"]) > 1
         and not embed["include_static_vectors"]
         and encode["window_size"] == 1
+        and encode["depth"] > 0
     )
 
 
@@ -51,23 +60,24 @@ class _Builder:
 
     def maxout(self, rows: str, layer: Layer, norm: Layer) -> list[str]:
         weights, bias = parameter(layer, "W"), parameter(layer, "b")  # [units, pieces, inputs]
-        pieces = bias.shape[1]
+        shape = np.array([-1, *bias.T.shape], np.int64)
         by_piece = weights.transpose(2, 1, 0).reshape(weights.shape[2], -1)
         scores = self.node("Gemm", rows, by_piece, bias.T.ravel())
-        best = self.node(
-            "Max", *self.node("Split", *scores, outputs=pieces, axis=1, num_outputs=pieces)
-        )
+        pieces = self.node("Reshape", *scores, shape)
+        best = self.node("ReduceMax", *pieces, np.array([1], np.int64), keepdims=0)
         scale, shift = parameter(norm, "G"), parameter(norm, "b")
         return self.node("LayerNormalization", *best, scale, shift, epsilon=_THINC_EPSILON)
 
-    def shifted(self, rows: str, by: int) -> list[str]:
-        """Each row's neighbour. A negative pad crops."""
-        return self.node("Pad", rows, np.array([by, 0, -by, 0], np.int64))
+    def crop(self, rows: str, first: int, last: int) -> str:
+        """Leave out so many rows at the start and at the end."""
+        bounds = (np.array([bound], np.int64) for bound in (first, -last or _NO_END))
+        return self.node("Slice", rows, *bounds)[0]
 
 
 def token_graph(nlp: Language) -> onnx.ModelProto:
-    """The graph that `sba_runtime.token_network` runs."""
-    tokens, lower, _ = parser_model(nlp).layers
+    """The graph that `sba_runtime.token_network` runs. Each window drops a row at either end."""
+    model = parser_model(nlp)
+    tokens, lower, _ = model.layers
     mix, *windows = zip(
         layers_named(tokens, "maxout"), layers_named(tokens, "layernorm"), strict=True
     )
@@ -78,25 +88,21 @@ def token_graph(nlp: Language) -> onnx.ModelProto:
     )
     (rows,) = build.node("Gather", *empty_row_first, "layout")
     for layer, norm in windows:
-        (window,) = build.node(
-            "Concat", *build.shifted(rows, 1), rows, *build.shifted(rows, -1), axis=1
-        )
-        (rows,) = build.node("Add", rows, *build.maxout(window, layer, norm))
-    vectors = build.node("Gather", rows, "places")
-    vectors = build.node("Gemm", *vectors, parameter(linear, "W").T, parameter(linear, "b"))
-    features = build.node(
-        "MatMul", *vectors, parameter(lower, "W").reshape(-1, lower.get_dim("nI")).T
-    )
-    no_token = parameter(lower, "pad").reshape(1, -1)
-    (result,) = build.node("Concat", no_token, *features, axis=0)
+        before, middle, after = (build.crop(rows, first, 2 - first) for first in range(3))
+        (window,) = build.node("Concat", before, middle, after, axis=1)
+        (rows,) = build.node("Add", middle, *build.maxout(window, layer, norm))
+    vectors = build.node("Gemm", rows, parameter(linear, "W").T, parameter(linear, "b"))
+    weights = parameter(lower, "W").transpose(3, 0, 2, 1).reshape(lower.get_dim("nI"), -1)
+    bias = in_graph_order(model, np.zeros_like(parameter(lower, "pad"))).ravel()
+    build.node("Gemm", *vectors, weights, bias)
+    build.nodes[-1].output[0] = "features"
 
     value = helper.make_tensor_value_info
     inputs = [
         value("embedded", TensorProto.FLOAT, ["tokens", mix[0].get_dim("nI")]),
         value("layout", TensorProto.INT64, ["rows"]),
-        value("places", TensorProto.INT64, ["tokens"]),
     ]
-    outputs = [value(result, TensorProto.FLOAT, ["tokens_and_one", no_token.size])]
+    outputs = [value("features", TensorProto.FLOAT, ["inner_rows", bias.size])]
     graph = helper.make_graph(build.nodes, "token_network", inputs, outputs, build.constants)
     opsets = [helper.make_opsetid("", OPSET)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)

@@ -4,9 +4,9 @@ import random
 from collections.abc import Sequence
 
 from sba_runtime.features import Arrays, collate, encode
-from sba_runtime.parsing import Sentence
 from sba_runtime.rules import Rules
 from sba_runtime.search import Options, start_arrays
+from sba_runtime.sentence import Sentence
 from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary
 
 
@@ -35,5 +35,5 @@ def sample_inputs(
     sentences = [sample_sentence(vocabulary, length, draw) for length in lengths]
     sources = [encode(sentence, vocabulary) for sentence in sentences]
     batch = collate(sources)
-    tables = Rules(vocabulary).tables(sentences, sources, max(lengths))
-    return batch, start_arrays(batch, tables, options)
+    tables = Rules(vocabulary).tables(sentences, sources, options.beam_size)
+    return batch, tables | start_arrays(tables, options)

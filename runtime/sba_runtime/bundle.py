@@ -10,7 +10,7 @@ from .errors import ModelError
 from .vocabulary import Vocabulary
 
 FORMAT = "sba-bundle"
-VERSION = 1
+VERSION = 2
 BUILT_IN = Path(__file__).parent / "built_in.sba"
 
 MANIFEST = "manifest.json"
@@ -60,6 +60,11 @@ class Bundle:
         """Check the format and every file's hash."""
         manifest = _read_manifest(path)
         check_version(manifest, FORMAT, VERSION, path)
+        if manifest["version"] < VERSION:
+            raise ModelError(
+                f"{path} has format version {manifest['version']}, whose graphs this release "
+                "cannot run; export its checkpoint again"
+            )
         hashes = manifest.get("files")
         if not isinstance(hashes, dict) or not {*GRAPHS, WEIGHTS, VOCABULARY} <= hashes.keys():
             raise ModelError(f"{path} is damaged: {MANIFEST} does not list its files")

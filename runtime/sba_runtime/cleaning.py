@@ -22,6 +22,12 @@ class CleanText(NamedTuple):
     ends: Sequence[int]
     truncated: bool
 
+    def in_original(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Where the original has these parts of the text."""
+        if isinstance(self.starts, range):
+            return spans
+        return [(self.starts[start], self.ends[end - 1]) for start, end in spans]
+
 
 def clean(original: str) -> CleanText:
     """Clean a text, and cut it after the last whole word within `MAX_CHARACTERS`."""

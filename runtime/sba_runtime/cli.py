@@ -2,19 +2,23 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, Never
+from typing import Annotated, Any, Literal, Never
 
 from tqdm import tqdm
 from typer import Argument, Option
 
-from .console import DeviceOption, EncodingOption, ModelOption, launch, new_app
+from .bundle import BUILT_IN
+from .console import DeviceOption, EncodingOption, ModelOption, hide_torch, launch, new_app
 from .headline import Headline
 from .reading import STANDARD_INPUT, read_blocks
 from .search import Options
-from .summarizer import Summarizer
+from .summarizer import Summarizer, check_threads
+from .workers import Workers, usable_cores
 
 app = new_app()
+_DEFAULT_CORES = 8
 
 
 @app.command()
@@ -34,22 +38,47 @@ def run(
     length_penalty: Annotated[
         float, Option(help="Higher favours longer headlines.")
     ] = Options.length_penalty,
-    threads: Annotated[int, Option(help="CPU threads for the network.")] = 1,
+    threads: Annotated[
+        int | None,
+        Option(help=f"CPU cores for a large input. [default: all, up to {_DEFAULT_CORES}]"),
+    ] = None,
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Print one headline for each input line, and a blank line for a blank one."""
     files = files or [STANDARD_INPUT]
-    options = vars(Options(beam_size, max_words, max_chars, length_penalty))
-    summarizer = Summarizer(model, device, threads)
-    show = _as_json if output_format == "jsonl" else str
-    with _progress_bar(files, encoding) as progress:
+    options = Options(beam_size, max_words, max_chars, length_penalty)
+    cores = min(usable_cores(), _DEFAULT_CORES) if threads is None else threads
+    check_threads(cores)
+    hide_torch(model or BUILT_IN)
+    job = _Job(model, device, options, _as_json if output_format == "jsonl" else str)
+    if job.summarizer.device != "cpu":
+        cores = 1  # A CUDA context does not survive a fork.
+    with Workers(job, cores) as workers, _progress_bar(files, encoding) as progress:
         for path in files:
             for lines in read_blocks(path, encoding):
-                headlines = summarizer.summarize_batch(lines, **options)
+                answers = workers.run(lines)
                 if sys.stdout.isatty():
                     progress.clear()
-                print("\n".join(map(show, headlines)), flush=True)
+                print("\n".join(answers), flush=True)
                 progress.update(len(lines))
+
+
+class _Job:
+    """Input lines to output lines. Unpickling one loads the model again."""
+
+    def __init__(
+        self, model: Path | None, device: str, options: Options, show: Callable[[Headline], str]
+    ) -> None:
+        self.summarizer = Summarizer(model, device)
+        self._model = model
+        self._options = options
+        self._show = show
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Job, (self._model, self.summarizer.device, self._options, self._show)
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        return list(map(self._show, self.summarizer.summarize_iter(lines, **vars(self._options))))
 
 
 def _progress_bar(files: list[Path], encoding: str) -> "tqdm[Never]":

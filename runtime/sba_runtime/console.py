@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from .bundle import PARSER_GRAPH
 from .errors import SbaError
 
 DeviceOption = Annotated[
@@ -24,6 +25,15 @@ def new_app(**options: Any) -> typer.Typer:
     return typer.Typer(
         add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, **options
     )
+
+
+def hide_torch(model: Path) -> None:
+    """Make torch look absent, unless the bundle's parser is of a kind that might need it.
+
+    spaCy imports torch wherever it is installed, which doubles a command's start-up and memory.
+    """
+    if (model / PARSER_GRAPH).exists():
+        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
 
 
 def launch(command: str, module: str, extra: str | None = None) -> None:

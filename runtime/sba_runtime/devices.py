@@ -7,6 +7,7 @@ from pathlib import Path
 
 import onnxruntime
 
+from .bundle import STEP
 from .errors import DeviceError, ModelError, first_line
 
 _CUDA = "CUDAExecutionProvider"
@@ -44,13 +45,13 @@ def prepare_cuda() -> None:
     onnxruntime.preload_dlls()
 
 
-def open_session(graph: Path, device: str, threads: int) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, device: str) -> onnxruntime.InferenceSession:
     """A session in which every node runs on `device`."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = threads
-    # Three sessions run in turn, and a pool that spins would take the cores from the next one.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1  # No operation here is large enough to be worth sharing.
+    # A pattern is kept for each shape ever seen, which pays only where shapes recur.
+    options.enable_mem_pattern = graph.name == STEP
     providers: list[str | tuple[str, dict[str, str]]] = [_CPU]
     if device == "cuda":
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")

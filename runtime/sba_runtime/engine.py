@@ -1,92 +1,132 @@
 """The three graphs, driven through IOBinding so that their tensors stay on the device."""
 
+import threading
+from itertools import chain, cycle
 from pathlib import Path
 
-from onnxruntime import InferenceSession, IOBinding, OrtValue
+from onnxruntime import InferenceSession, OrtValue
 
+from .bindings import Bound, Values
 from .bundle import GRAPHS
-from .devices import CUDA_REMEDY, open_session
-from .errors import DeviceError, first_line
-from .features import ENCODER_INPUTS, STRUCTURE_INPUTS, Array, Arrays
-from .search import HOST_INPUTS, STATE, beam_rows
+from .devices import open_session
+from .features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS, Array, Arrays
+from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, Options, beam_rows, offsets, start_arrays
 
-Values = dict[str, OrtValue]
+_KEPT_SHAPES = 100  # For each thread.
+_KEPT_BEAM = 8  # Wider beams have large buffers, and gain little from keeping them.
+_LEAST_TO_NARROW = 4
 
 
 class OnnxEngine:
     """One loop for every device; only the sessions' provider and the buffers' home differ."""
 
-    def __init__(self, folder: Path, device: str, threads: int) -> None:
+    def __init__(self, folder: Path, device: str) -> None:
         self.device = device
         self.encoder, self.structure, self.step = (
-            open_session(folder / graph, device, threads) for graph in GRAPHS
+            open_session(folder / graph, device) for graph in GRAPHS
+        )
+        self._thread = threading.local()
+
+    def encode(self, batch: Arrays, options: Options) -> "_Search":
+        """Run both encoders.
+
+        Binding a search takes as long as three steps, so one sentence's is kept for the next of
+        its length. Only the buffers are used again, never what they hold.
+        """
+        sentences, length = batch["word_ids"].shape
+        if sentences > 1 or options.beam_size > _KEPT_BEAM:
+            return _Search(self, batch, options)
+        kept: dict[tuple[int, Options], _Search] = vars(self._thread).setdefault("kept", {})
+        if search := kept.get((length, options)):
+            search.encode(batch)
+            return search
+        if len(kept) == _KEPT_SHAPES:
+            kept.clear()
+        search = kept[length, options] = _Search(self, batch, options)
+        return search
+
+    def search(self, memory: "_Search", tables: Arrays, options: Options) -> Arrays:
+        """Step until no hypothesis is left; return the `RESULT`."""
+        return memory.decode(tables, options)
+
+
+class _Search:
+    """All three graphs, bound to each other's buffers for one shape of batch."""
+
+    def __init__(self, engine: OnnxEngine, batch: Arrays, options: Options) -> None:
+        self._step, self._device = engine.step, engine.device
+        rows = {"beam_rows": beam_rows(len(batch["lengths"]), options.beam_size)}
+        self._encoder = Bound(engine.encoder, self._device, _upload(rows, self._device))
+        self._encoder.feed(batch, ENCODER_INPUTS)
+        self._encoder.run()
+        self._inputs = self._encoder.outputs()
+        passed_on = {name: self._inputs.pop(name) for name in PASSED_ON}
+        self._structure = Bound(engine.structure, self._device, passed_on)
+        self._structure.feed(batch, STRUCTURE_INPUTS)
+        self._structure.run()
+        self._inputs |= self._structure.outputs()
+        self._loop: _Loop | None = None
+
+    def encode(self, batch: Arrays) -> None:
+        for graph, names in ((self._encoder, ENCODER_INPUTS), (self._structure, STRUCTURE_INPUTS)):
+            graph.feed(batch, names)
+            graph.run()
+
+    def decode(self, tables: Arrays, options: Options) -> Arrays:
+        if self._loop:
+            for name, table in tables.items():
+                self._inputs[name].update_inplace(table)
+        else:
+            own = {name: table.copy() for name, table in tables.items()}
+            self._inputs |= _upload(own | start_arrays(tables, options), self._device)
+            self._loop = _Loop(self._step, self._device, self._inputs)
+        return self._loop.run(options.steps)
+
+
+class _Loop:
+    """The step, over two sets of state buffers that it reads and writes in turn."""
+
+    def __init__(self, session: InferenceSession, device: str, inputs: Values) -> None:
+        self._session = session
+        self._inputs = inputs
+        sentences = inputs["offsets"].shape()[0]
+        # A CPU pays for every row, a GPU for every copy.
+        narrows = device == "cpu" and sentences >= _LEAST_TO_NARROW
+        self._fewest = 2 * sentences // 3 if narrows else 0
+
+        def allocate(like: OrtValue) -> OrtValue:
+            return OrtValue.ortvalue_from_shape_and_type(like.shape(), like.element_type(), device)
+
+        odd, even = ({name: allocate(inputs[name]) for name in STATE} for _ in range(2))
+        self._first, *self._later = (
+            (Bound(session, device, inputs | old, {f"next_{k}": v for k, v in new.items()}), new)
+            for old, new in (({}, odd), (odd, even), (even, odd))
         )
 
-    def encode(self, batch: Arrays, beam_size: int) -> Values:
-        """Run both encoders; return the memory and each beam's first state."""
-        inputs = {name: batch[name] for name in ENCODER_INPUTS}
-        inputs["beam_rows"] = beam_rows(len(batch["lengths"]), beam_size)
-        memory = self._run(self.encoder, inputs, {})
-        inputs = {name: batch[name] for name in STRUCTURE_INPUTS}
-        memory |= self._run(self.structure, inputs, {"embedded": memory.pop("embedded")})
-        memory["padding_bias"] = self._upload(batch["padding_bias"])
-        return memory
-
-    def search(self, memory: Values, start: Arrays, steps: int) -> Arrays:
-        """Step until no live hypothesis leads; return `best_history` and `best_scores`."""
-        constants = memory | {
-            name: OrtValue.ortvalue_from_numpy(array)
-            if name in HOST_INPUTS
-            else self._upload(array)
-            for name, array in start.items()
-        }
-        # Two sets of state buffers: each step reads one and writes the other.
-        state = {name: constants.pop(name) for name in STATE}
-        spare = {name: self._allocate_like(value) for name, value in state.items()}
-        turns = [
-            (self._bind_step(constants, source, target), target)
-            for source, target in ((state, spare), (spare, state))
-        ]
-        for step in range(steps):
-            binding, state = turns[step % 2]
-            self._launch(self.step, binding)
-            if state["scores"].numpy().max() == -float("inf"):
+    def run(self, steps: int) -> Arrays:
+        """Search from the state in the inputs, which are left as they are."""
+        turns = chain([self._first], cycle(self._later))
+        for taken, (step, state) in enumerate(turns, 1):
+            step.run()
+            (live,) = state["probabilities"].numpy()[:, 0, 0].nonzero()
+            if len(live) <= self._fewest or taken == steps:
                 break
-        return {name: state[name].numpy().copy() for name in ("best_history", "best_scores")}
+        result = {name: state[name].numpy().copy() for name in RESULT}
+        if len(live) and taken < steps:
+            for name, rows in self._narrowed(state, live).run(steps - taken).items():
+                result[name][live] = rows
+        return result
 
-    def _run(self, session: InferenceSession, arrays: Arrays, values: Values) -> Values:
-        binding = session.io_binding()
-        for name, array in arrays.items():
-            binding.bind_cpu_input(name, array)
-        for name, value in values.items():
-            binding.bind_ortvalue_input(name, value)
-        names = [output.name for output in session.get_outputs()]
-        for name in names:
-            binding.bind_output(name, self.device)
-        binding.synchronize_inputs()
-        self._launch(session, binding)
-        return dict(zip(names, binding.get_outputs(), strict=True))
+    def _narrowed(self, state: Values, live: Array) -> "_Loop":
+        """A loop for the sentences that are not done."""
+        inputs = self._inputs | state
+        arrays = {name: inputs[name].numpy()[live] for name in inputs.keys() - FOR_ALL}
+        arrays["offsets"] = offsets(arrays["quotas"])
+        return _Loop(self._session, "cpu", inputs | _upload(arrays, "cpu"))
 
-    def _launch(self, session: InferenceSession, binding: IOBinding) -> None:
-        try:
-            session.run_with_iobinding(binding)
-        except Exception as error:  # ONNX Runtime's errors share no base of their own.
-            if self.device == "cpu":
-                raise
-            raise DeviceError(f"CUDA failed ({first_line(error)}); {CUDA_REMEDY}") from None
 
-    def _bind_step(self, constants: Values, source: Values, target: Values) -> IOBinding:
-        binding = self.step.io_binding()
-        for name, value in (constants | source).items():
-            binding.bind_ortvalue_input(name, value)
-        for name, value in target.items():
-            binding.bind_ortvalue_output(f"next_{name}", value)
-        return binding
-
-    def _upload(self, array: Array) -> OrtValue:
-        return OrtValue.ortvalue_from_numpy(array, self.device)
-
-    def _allocate_like(self, value: OrtValue) -> OrtValue:
-        return OrtValue.ortvalue_from_shape_and_type(
-            value.shape(), value.element_type(), self.device
-        )
+def _upload(arrays: Arrays, device: str) -> Values:
+    return {
+        name: OrtValue.ortvalue_from_numpy(array, "cpu" if name in HOST_INPUTS else device)
+        for name, array in arrays.items()
+    }

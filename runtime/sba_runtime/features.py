@@ -1,12 +1,13 @@
 """Sentences to the padded arrays that the network reads, for the runtime and training alike."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .parsing import Sentence
+from .sentence import Sentence
 from .vocabulary import UNKNOWN, Vocabulary
 
 Array = NDArray[Any]
@@ -16,13 +17,12 @@ Arrays = dict[str, Array]
 FAMILY_GROUPS = ("leaves", "small", "large")
 """A family is a word and its dependents. Grouping them by size spares the GRU most padding."""
 _SMALL_FAMILY = 3
+_GROUP_INPUTS = [(f"{group}_members", f"{group}_sizes") for group in FAMILY_GROUPS]
 
-ENCODER_INPUTS = ("word_ids", "lengths", "mean_weights", "copy_weights")
-STRUCTURE_INPUTS = (
-    "label_ids",
-    "family_places",
-    *(f"{group}_{part}" for group in FAMILY_GROUPS for part in ("members", "sizes")),
-)
+ENCODER_INPUTS = ("word_ids", "source_ids", "lengths")
+PASSED_ON = ("embedded", "semantic_keys")
+"""The encoder's outputs that only the structural encoder reads."""
+STRUCTURE_INPUTS = ("label_ids", "family_places", *chain(*_GROUP_INPUTS))
 
 
 class Source(NamedTuple):
@@ -51,27 +51,23 @@ def families(heads: Sequence[int], offset: int = 0) -> list[list[int]]:
     return members
 
 
-def pad(rows: Sequence[Sequence[float]], width: int, filler: float, dtype: type) -> Array:
+def pad(rows: Sequence[Sequence[int]], width: int, filler: int) -> Array:
     """Stack rows of different lengths."""
-    return np.array([[*row, *[filler] * (width - len(row))] for row in rows], dtype)
+    values = [filler] * (len(rows) * width)
+    for start, row in zip(range(0, len(values), width), rows, strict=True):
+        values[start : start + len(row)] = row
+    return np.fromiter(values, np.int64, len(values)).reshape(-1, width)
 
 
 def collate(sources: Sequence[Source]) -> Arrays:
     """Pad non-empty sentences into one batch."""
     lengths = [len(source.word_ids) for source in sources]
     width = max(lengths)
-    copy_ids = pad([source.copy_ids for source in sources], width, UNKNOWN, np.int64)
-    real = copy_ids != UNKNOWN
-    repeats = (copy_ids[:, :, None] == copy_ids[:, None, :]).sum(axis=2, dtype=np.float32)
-    sizes = np.array(lengths, np.int32)
     return {
-        "word_ids": pad([source.word_ids for source in sources], width, 0, np.int64),
-        "label_ids": pad([source.label_ids for source in sources], width, 0, np.int64),
-        "copy_ids": copy_ids[:, None],
-        "lengths": sizes,
-        "mean_weights": (real / sizes[:, None].astype(np.float32))[:, :, None],
-        "copy_weights": (real / repeats)[:, :, None],
-        "padding_bias": np.where(real, np.float32(0), np.float32(-np.inf))[:, None],
+        "word_ids": pad([source.word_ids for source in sources], width, 0),
+        "label_ids": pad([source.label_ids for source in sources], width, 0),
+        "source_ids": pad([source.copy_ids for source in sources], width, UNKNOWN),
+        "lengths": np.array(lengths, np.int32),
         **_collate_families(sources, width),
     }
 
@@ -85,14 +81,15 @@ def _collate_families(sources: Sequence[Source], width: int) -> Arrays:
             groups[group].append(members)
             owners[group].append(word)
 
-    places = np.zeros(len(sources) * width, np.int64)
-    arrays = {"family_places": places.reshape(-1, width)}
+    arrays = {}
+    places = [0] * (len(sources) * width)
     first = 0
-    for name, rows, words in zip(FAMILY_GROUPS, groups, owners, strict=True):
+    for (members_name, sizes_name), rows, words in zip(_GROUP_INPUTS, groups, owners, strict=True):
         rows = rows or [[0]]  # A GRU cannot run on nothing; no word points at this row.
         sizes = list(map(len, rows))
-        arrays[f"{name}_members"] = pad(rows, max(sizes), 0, np.int64)
-        arrays[f"{name}_sizes"] = np.array(sizes, np.int32)
-        places[words] = range(first, first + len(words))
+        arrays[members_name] = pad(rows, max(sizes), 0)
+        arrays[sizes_name] = np.array(sizes, np.int32)
+        for place, word in enumerate(words, first):
+            places[word] = place
         first += len(rows)
-    return arrays
+    return arrays | {"family_places": np.array(places, np.int64).reshape(-1, width)}

@@ -2,21 +2,21 @@
 
 import re
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 
 import spacy
+from spacy.attrs import DEP, HEAD, IDX, LENGTH
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from .cleaning import CleanText, clean
 from .errors import ModelError, first_line
+from .sentence import MAX_WORDS, Sentence
 
-MAX_WORDS = 100
-"""How many words of a text the network reads, punctuation included."""
-
+_ATTRIBUTES = [IDX, LENGTH, HEAD, DEP]
 _CACHED_WORDS = 50_000
 _PIPE_BATCH = 64  # spaCy's default is no faster, and takes 200 MB more.
 
@@ -42,27 +42,16 @@ _JOINT = re.compile(
 _SPACED_JOINT = re.compile(rf"(?<={_CURRENCY} )(?<!\d..)\d|(?<=\d )%")  # $ |5  5 |%
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
-    """A parsed text. A word is a spaCy token, or several that print as one, like "anti-war"."""
-
-    words: list[str]
-    spans: list[tuple[int, int]]
-    """Each word's place in the original text."""
-    spaced: list[bool]
-    """Whether a space comes before each word."""
-    heads: list[int]
-    """Each word's head; a root is its own."""
-    labels: list[str]
-    truncated: bool = False
-
-
 class Parser:
     """A spaCy pipeline that yields `Sentence`s."""
 
     def __init__(self, nlp: Language) -> None:
         self.nlp = nlp
         self.uses_spaces = bool(nlp.vocab.writing_system.get("has_letters", True))
+        self.annotate: Callable[[list[str]], Iterable[Doc]] = partial(
+            nlp.pipe, batch_size=_PIPE_BATCH
+        )
+        self._label_name = cache(lambda signed_hash: nlp.vocab.strings[signed_hash % 2**64])
         self._lock = threading.Lock()  # A memory zone is not safe to share between threads.
 
     @classmethod
@@ -79,53 +68,55 @@ class Parser:
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
         """Parse texts, in order."""
         cleaned = [clean(text) for text in texts]
-        with self._reading():
-            docs = self.nlp.pipe([source.text for source in cleaned], batch_size=_PIPE_BATCH)
+        with self._lock, self._zone():
+            docs = self.annotate([source.text for source in cleaned])
             return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
 
     def split(self, text: str) -> list[str]:
         """The words that `parse` finds, without the cost of a tree."""
         source = clean(text)
-        with self._reading():
+        with self._lock, self._zone():
             return self._sentence(self.nlp.make_doc(source.text), source).words
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _zone(self) -> AbstractContextManager[object]:
         """spaCy keeps every word that it meets: fast, but only affordable up to a point."""
-        with self._lock:
-            full = len(self.nlp.vocab) > _CACHED_WORDS
-            with self.nlp.memory_zone() if full else nullcontext():
-                yield
+        return self.nlp.memory_zone() if len(self.nlp.vocab) > _CACHED_WORDS else nullcontext()
 
     def _sentence(self, doc: Doc, source: CleanText) -> Sentence:
         text = source.text
-        rows = doc.to_array(["IDX", "LENGTH", "HEAD", "DEP"]).reshape(-1, 4)
-        starts, lengths, jumps = rows[:, :3].astype("int64").T.tolist()
+        rows = doc.to_array(_ATTRIBUTES).reshape(-1, 4).view("int64")
+        starts, lengths, jumps, labels = rows.T.tolist()
         bounds: list[tuple[int, int]] = []
         owners: list[int] = []  # The word of each token.
         anchors: list[int] = []  # The token of each word that is nearest the root.
-        for token, (start, length) in enumerate(zip(starts, lengths, strict=True)):
-            joint = _JOINT if bounds and bounds[-1][1] == start else _SPACED_JOINT
-            if self.uses_spaces and joint.match(text, start):
-                bounds[-1] = (bounds[-1][0], start + length)
+        end = -1
+        for token, start in enumerate(starts):
+            if start == end:
+                joined = _JOINT.match(text, start)
+            else:
+                joined = None if text[start].isalpha() else _SPACED_JOINT.match(text, start)
+            end = start + lengths[token]
+            if joined and self.uses_spaces:
+                bounds[-1] = (bounds[-1][0], end)
                 if _depth(jumps, token) < _depth(jumps, anchors[-1]):
                     anchors[-1] = token
             else:
-                bounds.append((start, start + length))
+                bounds.append((start, end))
                 anchors.append(token)
             owners.append(len(bounds) - 1)
 
-        truncated = source.truncated or len(bounds) > MAX_WORDS
-        del bounds[MAX_WORDS:], anchors[MAX_WORDS:]
-        heads = [owners[token + jumps[token]] for token in anchors]
-        strings = doc.vocab.strings
+        heads = [owners[token + jumps[token]] for token in anchors[:MAX_WORDS]]
+        if too_long := len(bounds) > MAX_WORDS:
+            del bounds[MAX_WORDS:], anchors[MAX_WORDS:]
+            heads = [head if head < MAX_WORDS else word for word, head in enumerate(heads)]
+        name = self._label_name
         return Sentence(
             words=[text[start:end] for start, end in bounds],
-            spans=[(source.starts[start], source.ends[end - 1]) for start, end in bounds],
+            spans=source.in_original(bounds),
             spaced=[start == 0 or text[start - 1] == " " for start, _ in bounds],
-            heads=[head if head < MAX_WORDS else word for word, head in enumerate(heads)],
-            labels=[strings[label] for label in rows[anchors, 3].tolist()],
-            truncated=truncated,
+            heads=heads,
+            labels=[name(labels[token]) for token in anchors],
+            truncated=source.truncated or too_long,
         )
 
 

@@ -1,22 +1,25 @@
 """Texts to headlines, stage by stage, on any engine."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from .features import Array, Source, collate, encode
+from .features import Source, collate, encode
 from .headline import Headline
-from .parsing import Parser, Sentence
 from .rendering import render, verbatim
 from .rules import Rules
-from .search import Engine, Options, start_arrays, words_of
+from .search import Candidate, Engine, Options, finished
+from .sentence import Sentence
 from .vetting import is_sound
 from .vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from .parsing import Parser
 
 BATCH_SIZE = 16  # On a CPU, more only waits longer for the longest headline.
 _FEWEST_WORDS_TO_SHORTEN = 4
 
-Candidate = tuple[list[int], float]
 Lap = Callable[[str], None]
 """Called with a stage's name as it ends: parse, encode, decode or rest."""
 
@@ -25,17 +28,34 @@ def _ignore(stage: str) -> None:
     pass
 
 
+def shares(texts: Sequence[str], most: int) -> list[list[str]]:
+    """Cut texts into equal parts, none of them less than a batch unless it is the only one."""
+    count = max(1, min(most, len(texts) // BATCH_SIZE))
+    cuts = (len(texts) * part // count for part in range(count + 1))
+    return [list(texts[start:end]) for start, end in pairwise(cuts)]
+
+
 class Pipeline:
     """Parses, batches by length, searches and renders."""
 
-    def __init__(self, parser: Parser, vocabulary: Vocabulary, engine: Engine) -> None:
+    def __init__(
+        self, parser: "Parser", vocabulary: Vocabulary, engine: Engine, threads: int = 1
+    ) -> None:
         self.parser = parser
         self.vocabulary = vocabulary
         self.engine = engine
+        self.threads = threads
         self.rules = Rules(vocabulary)
 
     def run(self, texts: Sequence[str], options: Options, lap: Lap = _ignore) -> list[Headline]:
         """One headline for each text, in order."""
+        if self.threads == 1 or len(parts := shares(texts, self.threads)) == 1:
+            return self._run(texts, options, lap)
+        with ThreadPoolExecutor(len(parts)) as pool:
+            found = pool.map(lambda part: self._run(part, options, lap), parts)
+            return [headline for headlines in found for headline in headlines]
+
+    def _run(self, texts: Sequence[str], options: Options, lap: Lap) -> list[Headline]:
         sentences = self.parser.parse(texts)
         lap("parse")
         headlines = {
@@ -55,15 +75,14 @@ class Pipeline:
     def _search(self, sentences: list[Sentence], options: Options, lap: Lap) -> Iterator[Headline]:
         sources = [encode(sentence, self.vocabulary) for sentence in sentences]
         batch = collate(sources)
-        tables = self.rules.tables(sentences, sources, batch["word_ids"].shape[1])
-        start = start_arrays(batch, tables, options)
+        tables = self.rules.tables(sentences, sources, options.beam_size)
         lap("rest")
-        memory = self.engine.encode(batch, options.beam_size)
+        memory = self.engine.encode(batch, options)
         lap("encode")
-        best = self.engine.search(memory, start, options.steps)
+        result = self.engine.search(memory, tables, options)
         lap("decode")
         for row, (sentence, source) in enumerate(zip(sentences, sources, strict=True)):
-            candidates = _candidates(best["best_history"][row], best["best_scores"][row])
+            candidates = finished(result, row, self.vocabulary.id_count)
             yield self._first_sound(candidates, sentence, source, options)
 
     def _first_sound(
@@ -78,20 +97,10 @@ class Pipeline:
         return Headline("", 0.0, (), sentence.truncated)  # Nothing is sound and within limits.
 
 
-def _candidates(histories: Array, scores: Array) -> Iterator[Candidate]:
-    """The finished hypotheses, best first; then, should all be unsound, their beginnings."""
-    finished = []
-    for history, score in zip(histories, scores.tolist(), strict=True):
-        if score > -np.inf:
-            finished.append((words_of(history), score))
-            yield finished[-1]
-    for ids, score in finished:
-        yield from ((ids[:length], score) for length in range(len(ids) - 1, 0, -1))
-
-
 def _already_short(sentence: Sentence, options: Options) -> Headline | None:
     """A text with too few words to choose from is its own headline: the model would invent."""
-    if sum(any(map(str.isalpha, word)) for word in sentence.words) >= _FEWEST_WORDS_TO_SHORTEN:
+    lettered = (word for word in sentence.words if any(map(str.isalpha, word)))
+    if any(islice(lettered, _FEWEST_WORDS_TO_SHORTEN - 1, None)):
         return None
     text, tokens = verbatim(sentence)
     return Headline(text, 0.0, tokens, sentence.truncated) if options.fits(text) else None

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from .headline import Token
-from .parsing import Sentence
-from .vocabulary import Vocabulary, fold
+from .sentence import Sentence
+from .vocabulary import Vocabulary, fold, fold_all
 
 # Quotes are compared in their folded, straight form.
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">", "«": "»", '"': '"', "'": "'"}
+_MARKS = frozenset([*_PAIRS, *_PAIRS.values()])
 _HUGS_PREVIOUS = frozenset([*",.;:?!%", "...", "…", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't"])
 _SENTENCE_MARKS = frozenset([*".?!:—", "--"])
 _NEVER_NAMES = frozenset(
@@ -38,17 +39,24 @@ def render(
     casing = str.lower if source.islower() else str.upper if source.isupper() else None
     pieces: list[_Piece] = []
     for word, place in zip(ids, _places(ids, copy_ids), strict=True):
-        usual = vocabulary.outputs[word] if word < vocabulary.output_size else ""
         if place is None:
+            usual = vocabulary.outputs[word]
             text = casing(usual) if casing else usual
         else:
             text = sentence.words[place]
-            inside = pieces and fold(pieces[-1].text) not in (*_SENTENCE_MARKS, *_PAIRS)
-            if inside and usual.islower() and not casing and _only_starts_sentence(sentence, place):
+            if (
+                pieces
+                and not casing
+                and text.istitle()
+                and fold(pieces[-1].text) not in (*_SENTENCE_MARKS, *_PAIRS)
+                and vocabulary.is_common(text)
+                and _only_starts_sentence(sentence, place)
+            ):
                 text = text.lower()
         if pieces or text not in _HUGS_PREVIOUS:
             pieces.append(_Piece(text, place))
-    pieces = _pair_marks(list(_restore_apostrophes(pieces, sentence)), sentence)
+    if not _MARKS.isdisjoint(fold_all([*sentence.words, *(piece.text for piece in pieces)])):
+        pieces = _pair_marks(list(_restore_apostrophes(pieces, sentence)), sentence)
     first = next((piece for piece in pieces if not piece.opens), None)
     if first and not casing and first.text.split("-")[0].islower():  # "iPhone" stays.
         first.text = first.text[0].title() + first.text[1:]
@@ -65,16 +73,18 @@ def _places(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int | None]:
     """Find each word in the source: if it is there twice, where its neighbours are the same."""
     places: list[int | None] = []
     for index, word in enumerate(ids):
+        if (count := copy_ids.count(word)) < 2:
+            places.append(copy_ids.index(word) if count else None)
+            continue
         found = [place for place, candidate in enumerate(copy_ids) if candidate == word]
-        if len(found) > 1:
-            before = places[-1] if places else None
-            after = ids[index + 1 : index + 2]
-            found = (
-                [place for place in found if place - 1 == before]
-                or [place for place in found if [*copy_ids[place + 1 : place + 2]] == [*after]]
-                or found
-            )
-        places.append(found[0] if found else None)
+        before = places[-1] if places else None
+        after = ids[index + 1 : index + 2]
+        found = (
+            [place for place in found if place - 1 == before]
+            or [place for place in found if [*copy_ids[place + 1 : place + 2]] == [*after]]
+            or found
+        )
+        places.append(found[0])
     return places
 
 
@@ -83,7 +93,7 @@ def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
     word, following = sentence.words[place], sentence.words[place + 1 : place + 2]
     before = sentence.words[place - 1] if place else "."
     opens_quote = fold(before) in _PAIRS and not sentence.spaced[place]
-    if not word.istitle() or not (before in _SENTENCE_MARKS or opens_quote):
+    if not (before in _SENTENCE_MARKS or opens_quote):
         return False
     if word.lower() in _NEVER_NAMES:
         return True
@@ -119,8 +129,9 @@ def _pair_marks(pieces: list[_Piece], sentence: Sentence) -> list[_Piece]:
         elif mark in _PAIRS:
             waiting.append(piece)
         kept.append(piece)
-    marks = {*_PAIRS, *_PAIRS.values()}
-    return [piece for piece in kept if piece.opens or piece.closes or fold(piece.text) not in marks]
+    return [
+        piece for piece in kept if piece.opens or piece.closes or fold(piece.text) not in _MARKS
+    ]
 
 
 def _is_possessive(owner: _Piece, mark: _Piece, sentence: Sentence) -> bool:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from .features import Arrays, Source
-from .parsing import Sentence
+from .sentence import MAX_WORDS, Sentence
 from .vocabulary import END, RARE_WORD, UNKNOWN, Vocabulary, fold
 
 # Words that join others. They may come twice, and may not come last.
@@ -27,39 +26,37 @@ _QUANTITIES = NUMBER_WORDS.union(
 )
 _CLOSING_MARKS = frozenset("\"')]>?!%»")
 _REPEATABLE = _CLOSING_MARKS | {"in", "on", "over", "'s"}  # May come twice, and last: "sworn in".
-STRUCK_OUT = -1e30
-"""Stands for -inf before `TopK`, whose inputs must be finite."""
+_NOT_PLAIN = _LINKS | _REPEATABLE | {RARE_WORD}
+_FORBIDDEN = (0, 0, 0)
 
 
 class Rules:
     """Builds each sentence's tables over its ids: the output words, then the source's places."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._size = vocabulary.output_size
-        self._bias = np.array(
-            [STRUCK_OUT if _must_be_copied(word) else 0 for word in vocabulary.outputs], np.float32
-        )
-        self._bias[[END, UNKNOWN]] = STRUCK_OUT  # The step scores endings apart from the beam.
-        self._limits = np.array([_limits(word) for word in vocabulary.outputs], np.float32)
+        rows = [
+            _FORBIDDEN if index in (END, UNKNOWN) or _must_be_copied(word) else _limits(word)
+            for index, word in enumerate(vocabulary.outputs)
+        ]
+        self._limits = np.array(rows + [_FORBIDDEN] * MAX_WORDS, np.float32).T[:, None].copy()
 
     def tables(
-        self, sentences: Sequence[Sentence], sources: Sequence[Source], width: int
+        self, sentences: Sequence[Sentence], sources: Sequence[Source], beam_size: int
     ) -> Arrays:
-        """`word_bias` strikes words out; `word_limits` has a row of `_limits` for each id."""
-        bias = np.zeros((len(sources), 1, self._size + width), np.float32)
-        limits = np.zeros((len(sources), self._size + width, 4), np.float32)
-        bias[:, 0, : self._size] = self._bias
-        limits[:, : self._size] = self._limits
+        """The `_limits` of each id. The step counts each hypothesis's `quotas` down."""
+        limits = self._limits.repeat(len(sources), axis=1)
+        quotas, chars, may_end = (table.data for table in limits.reshape(3, -1))
         for row, (sentence, source) in enumerate(zip(sentences, sources, strict=True)):
-            ids = list(source.copy_ids)
+            first, ids = row * limits.shape[2], source.copy_ids
             counts = Counter(ids)
-            doubled = {first for first, second in pairwise(ids) if first == second}
-            bias[row, 0, ids] = 0
-            limits[row, ids] = [
-                _limits(word, counts[index], index in doubled)
-                for word, index in zip(sentence.words, ids, strict=True)
-            ]
-        return {"word_bias": bias, "word_limits": limits.reshape(-1, 4)}
+            for word, index in zip(sentence.words, ids, strict=True):
+                at = first + index
+                quotas[at], chars[at], may_end[at] = _limits(word, counts[index])
+        return {
+            "quotas": limits[0, :, None].repeat(beam_size, axis=1),
+            "word_chars": limits[1, :, None],
+            "may_end": limits[2],
+        }
 
 
 def _must_be_copied(word: str) -> bool:
@@ -67,17 +64,16 @@ def _must_be_copied(word: str) -> bool:
     return word != word.lower() or not _QUANTITIES.isdisjoint(word.split("-"))
 
 
-def _limits(word: str, in_source: int = 1, doubled: bool = False) -> tuple[float, ...]:
-    """A word's quota, its quota right after itself, its characters, and the cost of ending on it.
-
-    A word may follow itself only if it does so in the source, as in "Bora Bora".
-    """
+def _limits(word: str, in_source: int = 1) -> tuple[int, int, int]:
+    """How often a word may come, its characters with a space, and whether it may come last."""
+    if word.isalnum() and word.lower() not in _NOT_PLAIN:
+        return in_source, len(word) + 1, True
     key = fold(word)
     if key == RARE_WORD:
-        return 0, 0, 0, 0
-    cannot_end = dangles(key)
-    quota = max(in_source, 2) if cannot_end or key in _REPEATABLE else in_source
-    return quota, quota * doubled, len(word) + 1, -np.inf if cannot_end else 0
+        return _FORBIDDEN
+    may_end = not dangles(key)
+    quota = in_source if may_end and key not in _REPEATABLE else max(in_source, 2)
+    return quota, len(word) + 1, may_end
 
 
 def dangles(key: str) -> bool:

@@ -1,6 +1,7 @@
 """What a beam search starts from, and what runs it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,21 +13,27 @@ from .vocabulary import END
 
 MAX_HEADLINE_TOKENS = 24
 MAX_BEAM_SIZE = 64
-_SPARE_CANDIDATES = 3  # Each beam offers this many more words, as the rules may strike some.
 
 STATE = (
     "hidden",
-    "history",
-    "scores",
+    "previous",
+    "probabilities",
+    "quotas",
     "chars_left",
-    "end_bias",
     "length",
-    "best_history",
-    "best_scores",
+    "choices",
+    "endings",
 )
 """The step's inputs that it returns anew, each as `next_<name>`."""
-HOST_INPUTS = ("beam_size", "fan_out")
+RESULT = ("length", "choices", "endings")
+"""What a search returns of its last state."""
+FOR_ALL = ("beam_size", "length_weights")
+"""The step's inputs that do not have a row for each sentence."""
+HOST_INPUTS = ("beam_size",)
 """`TopK` reads its `k` on the host, on every provider."""
+
+Candidate = tuple[list[int], float]
+"""A finished hypothesis's ids and score."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +68,11 @@ class Options:
 class Engine(Protocol):
     """Runs the network: through ONNX Runtime, or eagerly as the reference."""
 
-    def encode(self, batch: Arrays, beam_size: int) -> Any:
+    def encode(self, batch: Arrays, options: Options) -> Any:
         """Run both encoders; return the memory and each beam's first state."""
 
-    def search(self, memory: Any, start: Arrays, steps: int) -> Arrays:
-        """Step until no live hypothesis leads; return `best_history` and `best_scores`."""
+    def search(self, memory: Any, tables: Arrays, options: Options) -> Arrays:
+        """Step until no hypothesis is left; return the `RESULT`."""
 
 
 def beam_rows(sentences: int, beam_size: int) -> Array:
@@ -73,38 +80,47 @@ def beam_rows(sentences: int, beam_size: int) -> Array:
     return np.arange(sentences, dtype=np.int64).repeat(beam_size).reshape(sentences, beam_size)
 
 
-def start_arrays(batch: Arrays, tables: Arrays, options: Options) -> Arrays:
-    """The step's inputs that no encoder supplies: constants, and the state before any word."""
-    sentences, _, words = tables["word_bias"].shape
-    beam = options.beam_size
-    fan_out = min(beam + _SPARE_CANDIDATES, words)
-    shape = (sentences, beam)
-    rows = np.arange(sentences, dtype=np.int64)[:, None]
-    history = np.full((*shape, MAX_HEADLINE_TOKENS + 1), END, np.int64)
-    impossible = np.full(shape, -np.inf, np.float32)
-    scores = impossible.copy()
-    scores[:, 0] = 0  # One live hypothesis, or the beam would fill with copies of it.
-    # Each word is charged for a space before it, which the first does not have.
-    chars = math.inf if options.max_chars is None else min(options.max_chars + 1, 1e9)
+def offsets(quotas: Array) -> Array:
+    """Where each sentence starts among all the batch's pairs of a hypothesis and an id."""
+    return np.arange(0, quotas.size, quotas[0].size, dtype=np.int64)[:, None]
+
+
+def start_arrays(tables: Arrays, options: Options) -> Arrays:
+    """The step's inputs that no text changes: constants, and the state before any word."""
+    sentences, beam, _ = tables["quotas"].shape
+    each, log = (sentences, beam, 1), (sentences, beam, options.steps)
+    probabilities = np.zeros(each, np.float32)
+    probabilities[:, 0] = 1  # One live hypothesis, or the beam would fill with copies of it.
+    # The first word is charged for a space that it does not have, and 1 must be left over.
+    chars = math.inf if options.max_chars is None else min(options.max_chars + 2, 1e9)
+    lengths = np.arange(1, options.steps + 2, dtype=np.float32)  # The ending counts too.
     return {
-        **tables,
-        "copy_ids": batch["copy_ids"].repeat(beam, axis=1),
-        "limit_offsets": rows[:, :, None] * words,
-        "parent_rows": rows * beam + np.arange(beam).repeat(fan_out),
-        "best_offsets": rows * 2 * beam,
-        "length_penalty": np.array([options.length_penalty], np.float32),
+        "offsets": offsets(tables["quotas"]),
+        "one_less": np.full(each, -1, np.float32),
+        "length_weights": lengths ** np.float32(-options.length_penalty),
         "beam_size": np.array([beam], np.int64),
-        "fan_out": np.array([fan_out], np.int64),
-        "history": history,
-        "scores": scores,
-        "chars_left": np.full(shape, chars, np.float32),
-        "end_bias": impossible,
-        "length": np.ones(1, np.float32),
-        "best_history": history.copy(),
-        "best_scores": impossible.copy(),
+        "previous": np.full((sentences, beam), END, np.int64),
+        "probabilities": probabilities,
+        "chars_left": np.full(each, chars, np.float32),
+        "length": np.zeros(each, np.int64),
+        "choices": np.zeros(log, np.int64),
+        "endings": np.full(log, -np.inf, np.float32),
     }
 
 
-def words_of(history: Array) -> list[int]:
-    """A hypothesis's ids in reading order. The step keeps the newest first."""
-    return [word for word in reversed(history.tolist()) if word != END]
+def finished(result: Arrays, row: int, ids: int) -> Iterator[Candidate]:
+    """Every hypothesis of one sentence that could end, best first.
+
+    `endings[place, n]` scores the hypothesis of `n` words at that place in the beam, and
+    `choices[place, n - 1]` names its last word and the place that it came from.
+    """
+    choices, endings = result["choices"][row], result["endings"][row].copy()
+    beam, steps = endings.shape
+    while (score := endings.item(best := endings.argmax())) > -math.inf:
+        place, length = divmod(int(best), steps)
+        endings[place, length] = -math.inf
+        words = [END] * length
+        for position in reversed(range(length)):
+            parent, words[position] = divmod(choices.item(place, position), ids)
+            place = parent % beam
+        yield words, score

@@ -5,18 +5,20 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .bundle import BUILT_IN, PARSER_FOLDER, PARSER_GRAPH, Bundle
 from .devices import gpu_count, open_session, prepare_cuda
 from .engine import OnnxEngine
 from .errors import DeviceError, InputError, OptionError
 from .headline import Headline
-from .parsing import Parser
 from .pipeline import Pipeline
 from .search import Options
-from .token_network import accelerate
 
-_MAX_THREADS = 256
+if TYPE_CHECKING:
+    from .parsing import Parser
+
+MAX_THREADS = 256
 _READ_AHEAD = 512  # Texts that are sorted by length together.
 _WARM_UP = "The city council approved a new budget for schools on Tuesday, officials said."
 
@@ -27,7 +29,7 @@ class Summarizer:
     Args:
         model: A folder that `sba-export` wrote; None for the built-in model.
         device: "cpu", "cuda", or "auto" for CUDA where it works. "cuda" never falls back.
-        threads: CPU threads for the network.
+        threads: How many threads share a batch. One text takes one thread.
     """
 
     def __init__(
@@ -92,23 +94,26 @@ class Summarizer:
         return self._pipeline.run(texts, options)
 
 
+def check_threads(threads: int) -> None:
+    """Refuse a count that is out of range."""
+    if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
+        raise OptionError(f"threads must be a whole number from 1 to {MAX_THREADS}")
+
+
 def open_pipeline(
     model: str | os.PathLike[str] | None, device: str, threads: int
 ) -> tuple[Pipeline, str]:
     """Load a bundle and warm it up; also return the device that it runs on."""
     if device not in ("auto", "cpu", "cuda"):
         raise OptionError(f"device must be auto, cpu or cuda, not {device!r}")
-    if not isinstance(threads, int) or not 1 <= threads <= _MAX_THREADS:
-        raise OptionError(f"threads must be a whole number from 1 to {_MAX_THREADS}")
+    check_threads(threads)
     if device == "cuda":
         prepare_cuda()
     bundle = Bundle.open(BUILT_IN if model is None else Path(model))
-    parser, vocabulary = Parser.load(bundle.path / PARSER_FOLDER), bundle.vocabulary()
-    if PARSER_GRAPH in bundle.manifest["files"]:
-        accelerate(parser.nlp, open_session(bundle.path / PARSER_GRAPH, "cpu", threads))
+    parser, vocabulary = _open_parser(bundle), bundle.vocabulary()
 
     def start(place: str) -> tuple[Pipeline, str]:
-        pipeline = Pipeline(parser, vocabulary, OnnxEngine(bundle.path, place, threads))
+        pipeline = Pipeline(parser, vocabulary, OnnxEngine(bundle.path, place), threads)
         pipeline.run([_WARM_UP], Options())  # cuDNN is loaded at the first run.
         return pipeline, place
 
@@ -119,3 +124,14 @@ def open_pipeline(
         except DeviceError as error:
             logging.getLogger(__name__).warning("running on the CPU: %s", error)
     return start("cpu" if device == "auto" else device)
+
+
+def _open_parser(bundle: Bundle) -> "Parser":
+    # Importing spaCy takes over a second, which `--help` or a wrong option need not wait for.
+    from .parsing import Parser
+    from .transitions import GreedyParser
+
+    parser = Parser.load(bundle.path / PARSER_FOLDER)
+    if PARSER_GRAPH in bundle.manifest["files"]:
+        parser.annotate = GreedyParser(parser.nlp, open_session(bundle.path / PARSER_GRAPH, "cpu"))
+    return parser

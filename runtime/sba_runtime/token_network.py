@@ -1,14 +1,15 @@
-"""Run the token network of spaCy's parser as an ONNX graph, and keep spaCy's transition system.
+"""Run the token network of spaCy's parser as an ONNX graph.
 
 thinc spends most of a short parse in Python, between small layers. The graph does everything
 from the hashed embeddings to the features that the transitions add up.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
 from onnxruntime import InferenceSession
+from spacy.attrs import IDS
 from spacy.language import Language
 from spacy.pipeline import DependencyParser
 from spacy.tokens import Doc
@@ -17,6 +18,7 @@ from thinc.api import Model, NumpyOps
 from .features import Array
 
 Layer = Model[Any, Any]
+_HASHES = 4  # thinc adds up this many rows of a table for each value.
 
 
 def parser_model(nlp: Language) -> Layer:
@@ -34,58 +36,49 @@ def parameter(layer: Layer, name: str) -> Array:
     return np.asarray(layer.get_param(name))
 
 
+def in_graph_order(model: Layer, features: Array) -> Array:
+    """What `lower` returns, as [tokens, slots, pieces, units] with its bias in the first slot."""
+    ordered = features.transpose(0, 1, 3, 2).copy()
+    ordered[:, 0] += parameter(model.layers[1], "b").T
+    return ordered
+
+
 class TokenNetwork:
     """Computes what the parser's `tok2vec` and `lower` layers do together."""
 
     def __init__(self, model: Layer, session: InferenceSession) -> None:
-        tokens, lower, _ = model.layers
+        tokens = model.layers[0]
+        columns = layers_named(tokens, "extract_features")[0].attrs["columns"]
+        embeddings = layers_named(tokens, "hashembed")
+        tables = [parameter(layer, "E") for layer in embeddings]
+        names = (columns[layer.attrs["column"]] for layer in embeddings)
+        self.attributes = [IDS[name.upper()] if isinstance(name, str) else name for name in names]
+        self._seeds = [layer.attrs["seed"] for layer in embeddings]
+        self._table = np.concatenate(tables)
+        sizes = np.array([len(table) for table in tables], np.uint32)
+        self._sizes = sizes.repeat(_HASHES)
+        self._starts = (sizes.cumsum(dtype=np.uint32) - sizes).repeat(_HASHES)
+        self._no_token = in_graph_order(model, parameter(model.layers[1], "pad")).ravel()
+        self._gap = [0] * len(layers_named(tokens, "expand_window"))
         self._session = session
         self._ops = NumpyOps()
-        self._columns = layers_named(tokens, "extract_features")[0].attrs["columns"]
-        self._tables = [
-            (layer.attrs["column"], layer.attrs["seed"], parameter(layer, "E"))
-            for layer in layers_named(tokens, "hashembed")
-        ]
-        self._gap = len(layers_named(tokens, "expand_window"))
-        self._no_token = parameter(lower, "pad")
 
-    def __call__(self, docs: list[Doc]) -> Array:
-        """The features of "no token", then of each token: [1 + tokens, slots, units, pieces]."""
-        attributes = np.concatenate([doc.to_array(self._columns) for doc in docs]).T.copy()
-        embedded = [
-            self._ops.gather_add(table, self._ops.hash(attributes[column], seed) % len(table))
-            for column, seed, table in self._tables
-        ]
+    def __call__(self, docs: Sequence[Doc]) -> Iterator[Array]:
+        """For each document, a row of features for each token and a last one for "no token"."""
+        values = np.concatenate([doc.to_array(self.attributes) for doc in docs]).T.copy()
+        keys = np.concatenate(list(map(self._ops.hash, values, self._seeds)), axis=1)
+        rows = (keys % self._sizes + self._starts).reshape(-1, _HASHES).T
+        embedded = np.add.reduce(self._table.take(rows, axis=0)).reshape(len(keys), -1)
         # As in spaCy, empty rows keep each text out of its neighbours' windows.
-        gap = [0] * self._gap
-        layout = gap.copy()
-        places: list[int] = []
+        layout = self._gap.copy()
+        row = 1
         for doc in docs:
-            first = len(places) + 1
-            places += range(len(layout), len(layout) + len(doc))
-            layout += [*range(first, first + len(doc)), *gap]
-        inputs = {
-            "embedded": np.concatenate(embedded, axis=1),
-            "layout": np.array(layout, np.int64),
-            "places": np.array(places, np.int64),
-        }
-        features: Array = self._session.run(None, inputs)[0]
-        return features.reshape(-1, *self._no_token.shape[1:])
-
-
-def accelerate(nlp: Language, session: InferenceSession) -> None:
-    """Make `nlp` parse through the graph. It can no longer be trained or saved."""
-    model = parser_model(nlp)
-    lower = model.layers[1]
-    model.layers[:2] = [
-        _inference_layer(TokenNetwork(model, session)),
-        _inference_layer(
-            lambda features: features,
-            dims={name: lower.get_dim(name) for name in lower.dim_names},
-            params={"b": lower.get_param("b")},
-        ),
-    ]
-
-
-def _inference_layer(compute: Callable[[Any], Array], **options: Any) -> Layer:
-    return Model("onnx", lambda _, inputs, is_train: (compute(inputs), None), **options)
+            layout += [*range(row, row + len(doc)), *self._gap]
+            row += len(doc)
+        layout.append(0)
+        inputs = {"embedded": embedded, "layout": np.array(layout, np.int64)}
+        (features,) = self._session.run(["features"], inputs)
+        for doc in docs:
+            features[len(doc)] = self._no_token  # In place of an empty row.
+            yield features[: len(doc) + 1]
+            features = features[len(doc) + len(self._gap) :]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from .headline import Token
-from .parsing import Sentence
 from .rules import NUMBER_WORDS, UNITS, dangles
-from .vocabulary import fold
+from .sentence import Sentence
+from .vocabulary import fold, fold_all
 
 _CANNOT_OWN = frozenset("i we you they me us him her them 's ' , : ;".split())
 _NOT = re.compile(r"(not|never|cannot|.+n't)$")
@@ -17,8 +17,8 @@ _STEM = 4  # Letters that "raise" and "raises" must share.
 
 
 def is_sound(tokens: Sequence[Token], sentence: Sentence) -> bool:
-    """Whether a headline ends properly, and keeps the source's figures and negations."""
-    words = [fold(token.text) for token in tokens]
+    """Whether a headline ends properly, does not stutter, and keeps figures and negations."""
+    words = fold_all([token.text for token in tokens])
     if not words or dangles(words[-1]) or _is_open_possessive(tokens[-1], sentence):
         return False
     # "US's" is fine, so this looks at the printed case.
@@ -26,15 +26,24 @@ def is_sound(tokens: Sequence[Token], sentence: Sentence) -> bool:
         owner.text in _CANNOT_OWN and fold(mark.text) == "'s" for owner, mark in pairwise(tokens)
     ):
         return False
-    source = list(map(fold, sentence.words))
-    if _drops_negation(words, source, sentence):
+    source = fold_all(sentence.words)
+    if _repeats(words, source) or _drops_negation(words, source, sentence):
         return False
     figures = set(_figures(words))
     return not figures or figures <= set(_figures(source))
 
 
+def _repeats(words: list[str], source: list[str]) -> bool:
+    """Whether a pair of words comes twice, or a word is doubled unlike "Bora Bora" in a source."""
+    pairs = set(pairwise(words))
+    doubled = {pair for pair in pairs if pair[0] == pair[1]}
+    return len(pairs) < len(words) - 1 or bool(doubled and doubled - set(pairwise(source)))
+
+
 def _drops_negation(words: list[str], source: list[str], sentence: Sentence) -> bool:
     """Whether it has a word that the source only has under "not", and no negation of its own."""
+    if not any(map(_NOT.match, source)):
+        return False
     verbs = {
         head
         for before, word, head in zip(["", *source], source, sentence.heads, strict=False)

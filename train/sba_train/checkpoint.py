@@ -1,6 +1,5 @@
 """A self-contained model file: weights, vocabulary and parser, with no code in it."""
 
-import os
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ import torch
 
 from sba_runtime.bundle import check_version, stays_inside
 from sba_runtime.errors import ModelError, first_line
+from sba_runtime.files import replacing
 from sba_runtime.vocabulary import Vocabulary
 
 from .network import NetworkConfig, Sba
@@ -45,15 +45,8 @@ class Checkpoint:
             },
             "training": self.training,
         }
-        partial = path.with_name(f".{path.name}.partial")
-        try:
-            with partial.open("wb") as file:
-                torch.save(content, file)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as file:
+            torch.save(content, file)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":

@@ -125,6 +125,6 @@ def to_tensors(examples: Sequence[Example], device: torch.device) -> dict[str, T
     """The batch that `Sba` reads."""
     targets = [example.target_ids for example in examples]
     arrays = collate([example.source for example in examples])
-    arrays["target_ids"] = pad(targets, max(map(len, targets)), NO_TARGET, np.int64)
+    arrays["target_ids"] = pad(targets, max(map(len, targets)), NO_TARGET)
     arrays["style_ids"] = np.array([example.style for example in examples], np.int64)
     return {name: torch.from_numpy(values).to(device) for name, values in arrays.items()}

@@ -10,22 +10,23 @@ _PUNCTUATION = frozenset({"Po", "Pd", "Ps", "Pe", "Pi", "Pf"})
 
 
 def build_vocabulary(
-    pairs: Iterable[tuple[list[str], list[str]]], labels: list[str], inputs: int, outputs: int
+    pairs: Iterable[tuple[list[str], list[str], int]], labels: list[str], inputs: int, outputs: int
 ) -> Vocabulary:
-    """Keep the most useful words of (source words, target words) pairs.
+    """Keep the most useful words of (source words, target words, style) rows.
 
-    Output words are those that headlines use most where they cannot be copied. Words that no
-    source has come last: they are mostly a desk's own codes and abbreviations.
+    Output words are those that headlines of the main style use most where they cannot be copied.
+    Words that no source has come last: they are mostly a desk's own codes and abbreviations.
     """
     read: Counter[str] = Counter()
     written: Counter[str] = Counter()
     uncopied: Counter[str] = Counter()
     spellings, in_headlines = _Spellings(), _Spellings()
-    for source, target in pairs:
+    for source, target, style in pairs:
         source_keys, target_keys = list(map(lookup_key, source)), list(map(lookup_key, target))
         read.update(source_keys)
         written.update(target_keys)
-        uncopied.update(set(target_keys).difference(source_keys))
+        if style == 0:
+            uncopied.update(set(target_keys).difference(source_keys))
         spellings.count(source)
         spellings.count(target)
         in_headlines.count(target)
@@ -45,7 +46,7 @@ def build_vocabulary(
         del seen[key]
     # Words seen once stay unknown, which teaches the model to copy words it does not know.
     rest = [key for key, count in seen.most_common(inputs - len(printed)) if count > 1]
-    return Vocabulary(printed, rest, labels)
+    return Vocabulary(printed, rest, labels, [key for key in rest if usual.get(key, "").islower()])
 
 
 def _may_be_generated(key: str) -> bool:

@@ -23,9 +23,11 @@ class Pair:
     """Whether the row came without case and digits."""
 
 
-def read_pairs(path: Path, encoding: str = "utf-8") -> Iterator[Pair]:
+def read_pairs(path: Path, encoding: str = "utf-8", *, need_targets: bool = True) -> Iterator[Pair]:
     """Yield the rows of a JSON Lines file with `source` and `target` or `targets`."""
     for line, record in read_records(path, encoding):
+        if not need_targets and "target" not in record:
+            record.setdefault("targets", [])
         if "source" not in record or not record.keys() & {"target", "targets"}:
             found = ", ".join(map(repr, record)) or "none"
             raise InputError(

@@ -39,7 +39,7 @@ def load_corpus(
     total = sum(map(len, parts))
     pairs = tqdm(chain(*parts), "counting words", total, leave=False, unit=" pairs", disable=None)
     vocabulary = build_vocabulary(
-        ((parser.split(pair.source), pair.target) for pair in pairs),
+        ((parser.split(pair.source), pair.target, pair.style) for pair in pairs),
         list(cast(DependencyParser, parser.nlp.get_pipe("parser")).labels),
         settings.input_words,
         settings.output_words,

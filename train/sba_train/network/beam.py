@@ -1,4 +1,9 @@
-"""One step of beam search, as a module with no control flow, so that it exports whole."""
+"""One step of beam search, as a module with no control flow, so that it exports whole.
+
+An operation on a few numbers costs as much as one on thousands, so the step has few of them. It
+keeps probabilities, not logarithms: one `minimum` then applies every limit, and one `top_k` picks
+the beam. It only logs its choices, and the host reads the headlines out of that log.
+"""
 
 from typing import NamedTuple
 
@@ -6,47 +11,41 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sba_runtime.rules import STRUCK_OUT
+from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.vocabulary import END
 
 from .decoder import Decoder, Memory
-from .ops import reshape, take_rows, top_k
-
-_MAX_GATE = 30.0  # Keeps the odds of copying finite.
-_REPEATED_PAIR = 1000.0  # More than any quota.
+from .ops import divide, look_up, reshape, take_rows, top_k
 
 
 class Plan(NamedTuple):
     """What holds for a whole search. docs/bundle.md gives the shapes."""
 
-    word_bias: Tensor
-    word_limits: Tensor
-    limit_offsets: Tensor
-    parent_rows: Tensor
-    best_offsets: Tensor
-    length_penalty: Tensor
+    word_chars: Tensor
+    may_end: Tensor
+    offsets: Tensor
+    one_less: Tensor
+    length_weights: Tensor
     beam_size: Tensor
-    fan_out: Tensor
 
 
 class State(NamedTuple):
-    """The live hypotheses, best first, and the best finished ones."""
+    """The live hypotheses, best first, and the log of all steps so far."""
 
     hidden: Tensor
-    history: Tensor
-    """The words so far, newest first, so that no step needs to know its position."""
-    scores: Tensor
+    previous: Tensor
+    probabilities: Tensor
+    quotas: Tensor
     chars_left: Tensor
-    end_bias: Tensor
     length: Tensor
-    best_history: Tensor
-    best_scores: Tensor
+    choices: Tensor
+    endings: Tensor
 
 
 class BeamStep(nn.Module):
     """Offers each hypothesis its ending, and extends the beam by one word.
 
-    A sentence is done, and its `scores` are all -inf, once its best live hypothesis would lose
+    A sentence is done, and its `probabilities` are all 0, once its best live hypothesis would lose
     even if it ended at no cost. Later steps, taken for its batch mates, leave its result alone.
     """
 
@@ -56,66 +55,43 @@ class BeamStep(nn.Module):
 
     def forward(self, memory: Memory, plan: Plan, state: State) -> State:
         """Take one step."""
-        hidden, weights, log_gate = self.next_word(memory, state)
-        base = state.scores[:, :, None] + log_gate
+        hidden, extended = self.extend(memory, state)
+        ids = self.decoder.output_words + MAX_WORDS
 
-        ended = (base + weights[:, :, END : END + 1].log()).squeeze(-1) + state.end_bias
-        ended = ended / state.length**plan.length_penalty
-        best_scores, places = _best(torch.cat([state.best_scores, ended], dim=1), plan.beam_size)
-        finished = torch.cat([state.best_history, state.history], dim=1)
-        best_history = take_rows(finished, places + plan.best_offsets)
+        ended = extended[:, :, END] * plan.may_end.gather(1, state.previous)
+        ended = ended[:, :, None].log() * look_up(plan.length_weights, state.length)
+        endings = state.endings.scatter(2, state.length, ended)
 
-        # Only each hypothesis's likeliest words need a logarithm, or a check against the limits.
-        top_weights, words = top_k(weights + plan.word_bias, plan.fan_out)
-        allowed, chars_left, end_bias = _apply_limits(words, plan, state)
-        candidates = torch.where(allowed, base + top_weights.relu().log(), -torch.inf)
-        scores, chosen = _best(reshape(candidates, 0, -1), plan.beam_size)
+        # Both limits are whole numbers: 1 or more leaves a probability alone, and less strikes it.
+        quotas = state.quotas.scatter_add(2, state.previous[:, :, None], plan.one_less)
+        chars_left = state.chars_left - plan.word_chars
+        allowed = torch.minimum(torch.minimum(extended, quotas), chars_left)
+        probabilities, chosen = top_k(reshape(allowed, 0, -1), plan.beam_size)
+        chosen = chosen + plan.offsets
+        parents, words = divide(chosen, ids)
 
-        def pick(values: Tensor) -> Tensor:
-            return reshape(values, 0, -1).gather(1, chosen)
-
-        parents = plan.parent_rows.gather(1, chosen)
-        earlier = take_rows(state.history, parents)[:, :, :-1]
         length = state.length + 1
-        leads = scores[:, :1] / length**plan.length_penalty > best_scores[:, :1]
+        probabilities = probabilities[:, :, None].relu()
+        prospect = probabilities.amax(1, True).log() * look_up(plan.length_weights, length)
         return State(
             hidden=take_rows(hidden, parents),
-            history=torch.cat([pick(words)[:, :, None], earlier], dim=-1),
-            scores=torch.where(leads, scores, -torch.inf),
-            chars_left=pick(chars_left),
-            end_bias=pick(end_bias),
+            previous=words,
+            probabilities=torch.where(prospect > endings.amax((1, 2), True), probabilities, 0),
+            quotas=take_rows(quotas, parents),
+            chars_left=functional.embedding(chosen, reshape(chars_left, -1, 1)),
             length=length,
-            best_history=best_history,
-            best_scores=best_scores,
+            choices=state.choices.scatter(2, state.length, chosen[:, :, None]),
+            endings=endings,
         )
 
-    def next_word(self, memory: Memory, state: State) -> tuple[Tensor, Tensor, Tensor]:
-        """d_t, P(w) / p for every id, and log p. Dividing by p spares a pass over the words."""
-        inputs = self.decoder.embed(state.history[:, :, :1].squeeze(-1), memory)
+    def extend(self, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
+        """d_t, and the probability of each hypothesis with each id after it."""
+        inputs = self.decoder.embed(state.previous, memory)
         hidden = self.decoder.advance(inputs, state.hidden)
         prediction = self.decoder(inputs, hidden, memory)
-        generated = torch.softmax(self.decoder.logits(prediction.features), dim=-1)
-        odds = torch.exp(-prediction.gate.clamp(min=-_MAX_GATE))
-        copied = prediction.fused * odds
-        weights = torch.cat([generated, copied * 0], dim=-1).scatter_add(2, memory.copy_ids, copied)
-        return hidden, weights, -torch.log(1 + odds)
-
-
-def _best(scores: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
-    """`top_k` for scores that may be -inf, which CUDA's `TopK` ranks below its own padding."""
-    _, places = top_k(scores.clamp(min=STRUCK_OUT), count)
-    return scores.gather(1, places), places
-
-
-def _apply_limits(words: Tensor, plan: Plan, state: State) -> tuple[Tensor, Tensor, Tensor]:
-    """Whether each candidate is allowed, the characters it leaves, and the cost of ending on it."""
-    limits = functional.embedding(words + plan.limit_offsets, plan.word_limits)
-    quota, quota_in_a_row, chars, end_bias = torch.split(limits, [1, 1, 1, 1], dim=-1)
-    history = state.history[:, :, None]
-    previous, words = history[..., :1], words[..., None]
-    # An earlier use spends one of a word's quota, or all of it if it followed the same word.
-    costs = torch.where(history[..., 1:] == previous, _REPEATED_PAIR, 1.0)
-    spent = (words == history[..., :-1]).to(costs.dtype) @ costs.transpose(2, 3)
-    chars_left = state.chars_left[:, :, None, None] - chars
-    allowed = (spent < torch.where(words == previous, quota_in_a_row, quota)) & (chars_left >= 0)
-    return allowed.squeeze(-1), chars_left, end_bias
+        # p and 1 - p. ONNX Runtime's `Sigmoid` is too coarse near 0 and 1.
+        gate = torch.softmax(functional.pad(prediction.gate, (0, 1)), dim=-1)
+        generates, copies = torch.split(gate * state.probabilities, [1, 1], dim=-1)
+        generated = torch.softmax(self.decoder.logits(prediction.features), dim=-1) * generates
+        extended = functional.pad(generated, (0, MAX_WORDS))
+        return hidden, extended.scatter_add(2, memory.copy_ids, prediction.fused * copies)

@@ -4,12 +4,14 @@ The second axis of every tensor is the headline's words in training and the beam
 both run the same code. Numbers in brackets are the paper's equations.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.vocabulary import UNKNOWN
 
 from .config import NetworkConfig
@@ -20,8 +22,8 @@ class Memory(NamedTuple):
     """All that the decoder knows of the source."""
 
     states: Tensor
-    semantic_keys: Tensor
-    structural_keys: Tensor
+    keys: Tensor
+    """The semantic attention's, then the structural attention's."""
     copy_inputs: Tensor
     copy_ids: Tensor
     padding_bias: Tensor
@@ -34,24 +36,32 @@ class Prediction(NamedTuple):
     """tanh(W_h [d_t ‖ c_t] + b_h), which `Decoder.logits` turns into scores."""
     gate: Tensor
     """The logit of p, the probability of generating and not copying."""
-    semantic: Tensor
-    structural: Tensor
+    attentions: Tensor
+    """Semantic and structural, on the last axis but one."""
     fused: Tensor
 
 
 class Attention(nn.Module):
-    """Additive attention over keys that were projected once a sentence."""
+    """The weights of an additive attention, whose keys are projected once a sentence."""
 
     def __init__(self, decoder: int, width: int) -> None:
         super().__init__()
         self.query = nn.Linear(decoder, width, bias=False)
         self.score = nn.Linear(width, 1, bias=False)
 
-    def forward(self, hidden: Tensor, keys: Tensor, padding_bias: Tensor) -> Tensor:
-        """A distribution over the real source words, for each decoder state."""
-        queries = self.query(hidden)[:, :, None].to(keys.dtype)
-        energies = self.score(torch.tanh(queries + keys)).squeeze(-1)
-        return torch.softmax(energies + padding_bias, dim=-1)
+
+def attend(
+    attentions: Sequence[Attention], hidden: Tensor, keys: Tensor, padding_bias: Tensor
+) -> Tensor:
+    """Distributions over the real source words: [batch, states, attentions, words].
+
+    The attentions' keys lie side by side, so that all take one pass.
+    """
+    queries = functional.linear(hidden, torch.cat([each.query.weight for each in attentions]))
+    scorers = torch.block_diag(*(each.score.weight for each in attentions))  # type: ignore[no-untyped-call]
+    mixed = torch.tanh(queries[:, :, None].to(keys.dtype) + keys)
+    energies = functional.linear(mixed, scorers).transpose(2, 3)
+    return torch.softmax(energies + padding_bias, dim=-1)
 
 
 class Decoder(nn.Module):
@@ -78,9 +88,10 @@ class Decoder(nn.Module):
 
     def embed(self, previous: Tensor, memory: Memory) -> Tensor:
         """A word's embedding, plus what the encoder made of that word in the source."""
-        rows = torch.where(previous < self.output_words, previous, UNKNOWN)
+        known = self.embedding.weight[: self.output_words]
+        by_id = torch.cat([known, known[UNKNOWN].repeat(MAX_WORDS, 1)])
         places = (previous[:, :, None] == memory.copy_ids).to(memory.copy_inputs.dtype)
-        embedded = functional.embedding(rows, self.embedding.weight[: self.output_words])
+        embedded = functional.embedding(previous, by_id)
         inputs: Tensor = self.dropout(embedded + places @ memory.copy_inputs)
         return inputs
 
@@ -100,16 +111,15 @@ class Decoder(nn.Module):
 
     def forward(self, inputs: Tensor, hidden: Tensor, memory: Memory) -> Prediction:
         """Attend to the source from the decoder's states d_t."""
-        semantic = self.semantic(hidden, memory.semantic_keys, memory.padding_bias)  # [7, 8]
-        structural = self.structural(
-            hidden, memory.structural_keys, memory.padding_bias
-        )  # [13, 14]
-        fused = (semantic + self.epsilon * structural) / (1 + self.epsilon)  # [15]
+        both = (self.semantic, self.structural)
+        attentions = attend(both, hidden, memory.keys, memory.padding_bias)  # [7, 8, 13, 14]
+        shares = torch.stack([torch.ones_like(self.epsilon), self.epsilon]) / (1 + self.epsilon)
+        fused = (attentions * shares[:, None]).sum(dim=2)  # [15]
         context = fused @ memory.states  # [16]
         joined = torch.cat([self.dropout(hidden), context], dim=-1)
         features = torch.tanh(self.features(joined))  # [10]
         gate = self.gate(torch.cat([joined, inputs], dim=-1))
-        return Prediction(features, gate, semantic, structural, fused)
+        return Prediction(features, gate, attentions, fused)
 
     def logits(self, features: Tensor) -> Tensor:
         """The scores whose softmax is P_V [11]."""

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sba_runtime.vocabulary import UNKNOWN
+
 from .config import NetworkConfig
 from .layers import BiGru, SequenceDropout
 from .ops import take_rows
@@ -21,6 +23,7 @@ class Encoding(NamedTuple):
     semantic_keys: Tensor
     copy_inputs: Tensor
     """Each source word's share of the decoder's next input, should that word be written."""
+    padding_bias: Tensor
     first_state: Tensor
     """d_0."""
 
@@ -43,21 +46,21 @@ class Encoder(nn.Module):
         self.dropout = SequenceDropout(config.dropout)
 
     def forward(
-        self,
-        word_ids: Tensor,
-        lengths: Tensor,
-        mean_weights: Tensor,
-        copy_weights: Tensor,
-        style_ids: Tensor | None = None,
+        self, word_ids: Tensor, source_ids: Tensor, lengths: Tensor, style_ids: Tensor | None = None
     ) -> Encoding:
         """Encode a batch. Without `style_ids`, headlines take the main corpus's style."""
         states = embedded = self.dropout(self.embedding(word_ids))
         for layer in self.layers:
             states = self.dropout(layer(states, lengths))  # [1-5]
         style = self.styles.weight[0] if style_ids is None else self.styles(style_ids)
-        first_state = torch.tanh(self.bridge((states * mean_weights).sum(dim=1)) + style)  # [6]
-        copy_inputs = self.copy_input(torch.cat([states, embedded], dim=-1)) * copy_weights
-        return Encoding(embedded, states, self.keys(states)[:, None], copy_inputs, first_state)
+        across, down = source_ids[:, None], source_ids[:, :, None]
+        real = (across != UNKNOWN).float()
+        mean = (real / real.sum(dim=-1, keepdim=True)) @ states
+        first_state = torch.tanh(self.bridge(mean.squeeze(1)) + style)  # [6]
+        shares = real.transpose(1, 2) / (down == across).float().sum(dim=-1, keepdim=True)
+        copy_inputs = self.copy_input(torch.cat([states, embedded], dim=-1)) * shares
+        padding_bias = real[:, None].log()
+        return Encoding(embedded, states, self.keys(states), copy_inputs, padding_bias, first_state)
 
 
 class StructuralEncoder(nn.Module):
@@ -73,6 +76,7 @@ class StructuralEncoder(nn.Module):
     def forward(
         self,
         embedded: Tensor,
+        semantic_keys: Tensor,
         label_ids: Tensor,
         family_places: Tensor,
         leaves_members: Tensor,
@@ -82,7 +86,7 @@ class StructuralEncoder(nn.Module):
         large_members: Tensor,
         large_sizes: Tensor,
     ) -> Tensor:
-        """The structural attention's keys, W' g_i + b'."""
+        """The semantic attention's keys, followed by the structural attention's, W' g_i + b'."""
         inputs = embedded + self.labels(label_ids)
         groups = [
             self.gru.summarize(take_rows(inputs, members), sizes)
@@ -93,5 +97,5 @@ class StructuralEncoder(nn.Module):
             ]
         ]
         structure = functional.embedding(family_places, torch.cat(groups))  # s_i
-        keys: Tensor = self.keys(torch.cat([structure, embedded], dim=-1))  # [12]
-        return keys[:, None]
+        keys = self.keys(torch.cat([structure, embedded], dim=-1))  # [12]
+        return torch.cat([semantic_keys, keys], dim=-1)[:, None]

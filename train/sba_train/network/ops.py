@@ -1,4 +1,4 @@
-"""Operations that the ONNX exporter would write with `Shape` nodes, which run on the host."""
+"""Operations that the ONNX exporter would write as many nodes, or as nodes on the host."""
 
 from typing import Any
 
@@ -12,8 +12,7 @@ def reshape(tensor: Tensor, *shape: int) -> Tensor:
     result = tensor.reshape([size or tensor.shape[axis] for axis, size in enumerate(shape)])
     if not torch.onnx.is_in_onnx_export():
         return result
-    inputs = (tensor, torch.tensor(shape))
-    return torch.onnx.ops.symbolic("Reshape", inputs, dtype=tensor.dtype, shape=result.shape)
+    return _node("Reshape", tensor, torch.tensor(shape), dtype=tensor.dtype, like=result)
 
 
 def take_rows(tensor: Tensor, rows: Tensor) -> Tensor:
@@ -31,3 +30,25 @@ def top_k(tensor: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
         "TopK", (tensor, k), {"axis": -1}, dtypes=(tensor.dtype, torch.int64), shapes=(shape, shape)
     )
     return values, places
+
+
+def look_up(table: Tensor, places: Tensor) -> Tensor:
+    """`table[places]`, as a single node."""
+    if not torch.onnx.is_in_onnx_export():
+        return table[places]
+    return _node("Gather", table, places, dtype=table.dtype, like=places)
+
+
+def divide(numbers: Tensor, divisor: int) -> tuple[Tensor, Tensor]:
+    """Quotients and remainders of numbers that are not negative, as a single node each."""
+    if not torch.onnx.is_in_onnx_export():
+        return numbers // divisor, numbers % divisor
+    by = torch.tensor(divisor)
+    return (
+        _node("Div", numbers, by, dtype=numbers.dtype, like=numbers),
+        _node("Mod", numbers, by, dtype=numbers.dtype, like=numbers),
+    )
+
+
+def _node(operator: str, *inputs: Tensor, dtype: torch.dtype, like: Tensor) -> Tensor:
+    return torch.onnx.ops.symbolic(operator, inputs, dtype=dtype, shape=like.shape)

@@ -37,13 +37,14 @@ class Sba(nn.Module):
         encoding = self.encoder(*(batch[name] for name in ENCODER_INPUTS), batch.get("style_ids"))
         memory = Memory(
             states=encoding.states,
-            semantic_keys=encoding.semantic_keys,
-            structural_keys=self.structure(
-                encoding.embedded, *(batch[name] for name in STRUCTURE_INPUTS)
+            keys=self.structure(
+                encoding.embedded,
+                encoding.semantic_keys,
+                *(batch[name] for name in STRUCTURE_INPUTS),
             ),
             copy_inputs=encoding.copy_inputs,
-            copy_ids=batch["copy_ids"],
-            padding_bias=batch["padding_bias"],
+            copy_ids=batch["source_ids"][:, None],
+            padding_bias=encoding.padding_bias,
         )
         return memory, encoding.first_state
 
@@ -61,7 +62,8 @@ class Sba(nn.Module):
         prediction = self.predict(batch)
         targets = batch["target_ids"]
         real = targets != NO_TARGET
-        copied = (prediction.fused * (targets[:, :, None] == batch["copy_ids"])).sum(dim=-1)[real]
+        matches = targets[:, :, None] == batch["source_ids"][:, None]
+        copied = (prediction.fused * matches).sum(dim=-1)[real]
         words = targets[real]
         can_generate = words < self.config.output_words
         logits = self.decoder.logits(prediction.features[real]).float()

@@ -1,0 +1,115 @@
+"""The two peers that run on CTranslate2, in int8."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from ctranslate2.specs import TransformerSpec
+
+from sba_runtime.errors import ModelError, first_line
+
+from .texts import Text
+from .timing import Stopwatch, System
+
+_FLAN = "google/flan-t5-small"
+_PROMPT = "Write a headline: "
+_MAX_PIECES = 48
+_TOKENIZER = "tokenizer.json"
+
+_LAYERS = (6, 2)
+_HEADS = 4
+_WIDTH = 256
+_FEED_FORWARD = 1024
+_WORDS = ["<unk>", "<s>", "</s>", *map(str, range(3, 5000))]
+_STEPS = 10
+
+
+def convert_flan(folder: Path) -> None:
+    """Fetch the model from Hugging Face, or from that library's cache, and convert it."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        converter = ctranslate2.converters.TransformersConverter(_FLAN, copy_files=[_TOKENIZER])
+        converter.convert(str(folder), quantization="int8")
+    except Exception as error:  # The hub's client raises many kinds when it cannot connect.
+        raise ModelError(f"cannot fetch {_FLAN}: {first_line(error)}") from None
+
+
+def open_flan(folder: Path, beam_size: int, threads: int) -> System:
+    """Text in to text out."""
+    from tokenizers import Tokenizer
+
+    tokenizer: Any = Tokenizer.from_file(str(folder / _TOKENIZER))
+    translator = _translator(folder, threads)
+
+    def run(texts: Sequence[Text], watch: Stopwatch) -> list[str]:
+        sources = [tokenizer.encode(_PROMPT + text.source).tokens for text in texts]
+        results = translator.translate_batch(
+            sources, beam_size=beam_size, max_decoding_length=_MAX_PIECES
+        )
+        best = [result.hypotheses[0] for result in results]
+        watch.steps.append(max(map(len, best)) + 1)
+        return [tokenizer.decode(list(map(tokenizer.token_to_id, pieces))) for pieces in best]
+
+    return run
+
+
+def build_transformer(folder: Path) -> None:
+    """A Transformer of about the built-in model's size, with random weights."""
+    draw = np.random.default_rng(0)
+
+    def random(*shape: int) -> Any:
+        return 0.05 * draw.standard_normal(shape, np.float32)
+
+    def fill(block: Any, *layers: tuple[Any, int, int]) -> None:
+        block.layer_norm.gamma, block.layer_norm.beta = 1 + random(_WIDTH), random(_WIDTH)
+        for linear, outputs, inputs in layers:
+            linear.weight, linear.bias = random(outputs, inputs), random(outputs)
+
+    def fill_attention(block: Any, *fused: int) -> None:
+        linears = zip(block.linear, fused, strict=True)
+        fill(block, *((linear, count * _WIDTH, _WIDTH) for linear, count in linears))
+
+    spec = TransformerSpec.from_config(_LAYERS, _HEADS)
+    encoder, decoder = spec.encoder, spec.decoder
+    for embeddings in (*encoder.embeddings, decoder.embeddings):
+        embeddings.weight = random(len(_WORDS), _WIDTH)
+    fill(encoder)
+    fill(decoder, (decoder.projection, len(_WORDS), _WIDTH))
+    for layer in (*encoder.layer, *decoder.layer):
+        fill_attention(layer.self_attention, 3, 1)
+        ffn = layer.ffn
+        fill(ffn, (ffn.linear_0, _FEED_FORWARD, _WIDTH), (ffn.linear_1, _WIDTH, _FEED_FORWARD))
+    for layer in decoder.layer:
+        fill_attention(layer.attention, 1, 2, 1)
+    spec.register_source_vocabulary(_WORDS)
+    spec.register_target_vocabulary(_WORDS)
+    spec.validate()
+    spec.optimize(quantization="int8")
+    folder.mkdir()
+    spec.save(str(folder))
+
+
+def open_transformer(folder: Path, beam_size: int, threads: int) -> System:
+    """Tokens in to tokens out: it pays for no tokenizer, and always takes ten steps."""
+    translator = _translator(folder, threads)
+
+    def run(texts: Sequence[Text], watch: Stopwatch) -> list[str]:
+        results = translator.translate_batch(
+            [_WORDS[3 : 3 + text.length] for text in texts],
+            beam_size=beam_size,
+            min_decoding_length=_STEPS,
+            max_decoding_length=_STEPS,
+        )
+        watch.steps.append(len(results[0].hypotheses[0]))
+        return []
+
+    return run
+
+
+def _translator(folder: Path, threads: int) -> Any:
+    return ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=threads)

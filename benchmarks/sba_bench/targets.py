@@ -1,0 +1,80 @@
+"""The project's speed and memory targets, which are set for the built-in model on a CPU."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .figures import Row
+from .systems import EAGER, FLAN, OURS, TRANSFORMER, Setting
+
+_ONE_SENTENCE = {EAGER: 5, FLAN: 30, TRANSFORMER: 1.3}
+_WITHOUT_PARSER = {TRANSFORMER: 2}
+_BATCHES = {FLAN: 15, TRANSFORMER: 1.3}
+_BATCH = Setting(batch_size=32)
+_TAIL = 2.5
+_COLD_START = 1.5
+_MEMORY_MB = 250
+_IDLE_CPU_PERCENT = 0.5  # None, within the clock's resolution.
+_TWO_CORES = 1.7
+_MEMORY_GROWTH = 1.05
+
+
+def latency_targets(report: Mapping[str, Any]) -> list[Row]:
+    """Each target that the report's settings and peers allow to be checked."""
+    single, batched = (
+        {row["system"]: row for row in report["rows"] if setting._asdict().items() <= row.items()}
+        for setting in (Setting(), _BATCH)
+    )
+    checks = []
+    for label, figure, bounds in (
+        ("one sentence", "p50_ms", _ONE_SENTENCE),
+        ("without our parser", "p50_without_parser_ms", _WITHOUT_PARSER),
+    ):
+        checks += [
+            _at_least(
+                f"{label}, times as fast as {peer}",
+                single[peer]["p50_ms"] / single[OURS][figure],
+                bound,
+            )
+            for peer, bound in bounds.items()
+            if peer in single
+        ]
+    checks += [
+        _at_least(
+            f"batches of {_BATCH.batch_size}, times as fast as {peer}",
+            batched[OURS]["sentences_per_s"] / batched[peer]["sentences_per_s"],
+            bound,
+        )
+        for peer, bound in _BATCHES.items()
+        if peer in batched
+    ]
+    if ours := single.get(OURS):
+        checks.append(_at_most("p99 over p50", ours["p99_ms"] / ours["p50_ms"], _TAIL))
+    cold = report["cold_start"]
+    own = [row for row in report["rows"] if row["system"] == OURS]
+    return [
+        *checks,
+        _at_most("cold start over the imports", cold["sba_run_s"] / cold["imports_s"], _COLD_START),
+        _at_most("peak memory, MB", max(row["peak_memory_mb"] for row in own), _MEMORY_MB),
+        _at_most("idle CPU, %", 100 * max(row["idle_cpu_share"] for row in own), _IDLE_CPU_PERCENT),
+    ]
+
+
+def bulk_targets(one_core: Row, shared: Row, longer: Row) -> list[Row]:
+    """The targets for `sba-run` on a large file."""
+    growth = longer["peak_memory_mb"] / shared["peak_memory_mb"]
+    checks = [
+        _at_most("peak memory, longer file over shorter", growth, _MEMORY_GROWTH),
+        _at_most("peak memory, MB", longer["peak_memory_mb"], _MEMORY_MB),
+    ]
+    if shared["threads"] == 2:
+        speed_up = one_core["seconds"] / shared["seconds"]
+        checks.insert(0, _at_least("two cores, times as fast as one", speed_up, _TWO_CORES))
+    return checks
+
+
+def _at_least(measure: str, value: float, bound: float) -> Row:
+    return {"measure": measure, "value": value, "target": f">= {bound}", "met": value >= bound}
+
+
+def _at_most(measure: str, value: float, bound: float) -> Row:
+    return {"measure": measure, "value": value, "target": f"<= {bound}", "met": value <= bound}

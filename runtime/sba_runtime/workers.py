@@ -1,0 +1,87 @@
+"""Share the lines of a large input among processes. Threads would wait on each other's Python."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import Self
+
+from .errors import SbaError
+from .pipeline import shares
+
+Job = Callable[[list[str]], list[str]]
+"""Answers lines. Where processes are not forked, it must pickle."""
+
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # A fork shares the loaded model.
+_LINES_WORTH_A_START = {"fork": 128, "spawn": 4096}
+
+_job: Job
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """This process, and others that start once the input has proved large."""
+
+    def __init__(self, job: Job, count: int) -> None:
+        self._job = job
+        self._count = count
+        self._lines = 0
+        self._pool: ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def run(self, lines: list[str]) -> list[str]:
+        """The job's answers, in order."""
+        self._lines += len(lines)
+        worthwhile = self._lines >= _LINES_WORTH_A_START[_START_METHOD]
+        own, *others = shares(lines, self._count if worthwhile else 1)
+        try:
+            futures = [self._started().submit(_work, share) for share in others]
+            answers = self._job(own)
+            for future in futures:
+                answers += future.result()
+        except BrokenExecutor:
+            raise SbaError(
+                "a worker process died; if memory ran out, try fewer --threads"
+            ) from None
+        return answers
+
+    def _started(self) -> ProcessPoolExecutor:
+        if self._pool is None:
+            gc.freeze()  # A collection would write to every shared page, and so copy it.
+            context = multiprocessing.get_context(_START_METHOD)
+            self._pool = ProcessPoolExecutor(self._count - 1, context, _begin, (self._job,))
+        return self._pool
+
+
+def _begin(job: Job) -> None:
+    global _job
+    _job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A pool's workers would outlive a killed parent, and hold its output pipe open."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(lines: list[str]) -> list[str]:
+    return _job(lines)
