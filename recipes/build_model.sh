@@ -15,9 +15,16 @@ related=()
 for name in compression_lower compression_cased reuters_1987 allsides bbc_2005; do
   related+=(--related "$data/train/$name.jsonl.gz")
 done
-sba-train "$data"/train/{gigaword,gigaword_cased,ap_2004,ag_news}.jsonl.gz "${related[@]}" \
-  --dev "$data/dev/gigaword.jsonl.gz" --dev "$data/dev/natural.jsonl.gz" --out "$work/run" \
-  --parser "$work/parser" --vectors en_core_web_lg --batch-size 96 --threads 1
+train() {
+  sba-train "$data"/train/{gigaword,gigaword_cased,ap_2004,ag_news}.jsonl.gz "${related[@]}" \
+    --dev "$data/dev/gigaword.jsonl.gz" --dev "$data/dev/natural.jsonl.gz" \
+    --batch-size 96 --threads 1 "$@"
+}
+fresh=(--parser "$work/parser" --vectors en_core_web_lg)
+train --out "$work/large" "${fresh[@]}" --size large --output-words 4000
+train --out "$work/small" "${fresh[@]}" --epochs 18 --learning-rate 0.003
+train --out "$work/run" --init "$work/small/best.pt" --teacher "$work/large/best.pt" \
+  --max-steps 8000 --dropout 0.1 --validate-every 500
 
 cp "$work/run/best.pt" "$root/checkpoints/built_in.pt"
 sba-export "$root/checkpoints/built_in.pt" --out "$root/runtime/sba_runtime/built_in.sba" --force

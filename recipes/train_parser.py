@@ -35,14 +35,14 @@ PARSER = {
             "@architectures": "spacy.Tok2Vec.v2",
             "embed": {
                 "@architectures": "spacy.MultiHashEmbed.v2",
-                "width": 96,
+                "width": 64,
                 "attrs": ["NORM", "PREFIX", "SUFFIX", "SHAPE"],
                 "rows": [5000, 250, 1500, 250],
                 "include_static_vectors": False,
             },
             "encode": {
                 "@architectures": "spacy.MaxoutWindowEncoder.v2",
-                "width": 96,
+                "width": 64,
                 "depth": 3,
                 "window_size": 1,
                 "maxout_pieces": 3,
@@ -118,7 +118,7 @@ def main(
     dev: Annotated[Path, typer.Option(help="Sentences on which to measure agreement.")],
     out: Annotated[Path, typer.Option(help="Folder for the pipeline.")],
     teacher: str = "en_core_web_md",
-    steps: int = 7000,
+    steps: int = 16_000,
     processes: Annotated[int, typer.Option(help="Processes that label the texts.")] = 2,
 ) -> None:
     """Train a small dependency parser that reads text in any casing."""

@@ -62,16 +62,20 @@ def test_figures_on_a_clock_that_ticks_at_each_reading(monkeypatch):
             watch.lap(stage)
         watch.steps.append(len(stages))
         watch.stop()
-    row = figures(calls, sentences=4)  # The calls took 3 and 5 ms.
+    row = figures(calls)  # The calls took 3 and 5 ms.
     assert row.pop("stage_share") == pytest.approx(
         {"parse": 2 / 6, "encode": 1 / 6, "decode": 3 / 6, "rest": 0}
     )
     assert row == pytest.approx(
-        {"p50_ms": 4, "p90_ms": 4.8, "p99_ms": 4.98, "sentences": 4, "sentences_per_s": 500}
+        {"p50_ms": 4, "p90_ms": 4.8, "p99_ms": 4.98, "sentences": 2, "sentences_per_s": 250}
         | {"mean_steps": 3, "p50_without_parser_ms": 3}
     )
     rows = by_length({"a": timing.Timings(calls)}, [Text("", 20), Text("", 41)])
     assert [(row["length"], round(row["p50_ms"])) for row in rows] == [("1-20", 3), ("41-60", 5)]
+    calls[0].sentences = 7  # The other call is now a batch that was not full.
+    assert [figures(calls)[name] for name in ("p99_ms", "sentences_per_s")] == pytest.approx(
+        [3, 1000]
+    )
 
 
 def test_a_sweep_varies_one_thing_at_a_time():
@@ -97,7 +101,7 @@ def test_targets_compare_like_settings():
         *[(3, False), (2, False), (200, True), (0, True)],
     ]
     runs = [
-        {"threads": threads, "seconds": seconds, "peak_memory_mb": memory}
+        {"threads": threads, "seconds": seconds, "peak_memory_mb": 200, "with_workers_mb": memory}
         for threads, seconds, memory in [(1, 18, 200), (2, 10, 200), (2, 99, 240)]
     ]
     assert [check["met"] for check in bulk_targets(*runs)] == [True, False, True]
@@ -140,7 +144,7 @@ def test_latency_with_every_peer(summarizer, tmp_path):
     assert result.returncode == 0, result.stderr
     report = report_in(tmp_path)
     single = {row["system"]: row for row in report["rows"] if row["batch_size"] == 1}
-    assert len(report["rows"]) == 2 * len(single)
+    assert [row["batch_size"] for row in report["rows"]] == [1] * len(single) + [8] * len(single)
     for name, row in single.items():
         assert 0 < row["p50_ms"] <= row["p90_ms"] <= row["p99_ms"]
         assert row["cold_start_s"] > 0 < row["peak_memory_mb"]
@@ -168,8 +172,8 @@ def test_a_missing_peer_is_named(tmp_path):
 
 def test_bulk_runs_the_command_three_times():
     result = run("sba-bench", "bulk", EXAMPLE, "--lines", 12)
-    rows = re.findall(r"^(\d+) +(\d+) +(\d+) .* (\d+)$", result.stdout, re.MULTILINE)
-    assert rows == [("12", "8", "1", "12"), ("12", "8", "2", "12"), ("120", "8", "2", "12")]
+    rows = re.findall(r"^(\d+) +(\d+) .* (\d+)$", result.stdout, re.MULTILINE)
+    assert rows == [("12", "1", "12"), ("12", "2", "12"), ("120", "2", "12")]
 
 
 def test_rouge_scores_the_runtimes_headlines(summarizer, tmp_path):

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from helpers import VOCABULARY, sentence, tiny_network, training_batch
 from sba_runtime.features import families
 from sba_runtime.vocabulary import END, UNKNOWN
-from sba_train.network.decoder import Attention, attend
+from sba_train.network.decoder import Folded, Memory, attend
 from sba_train.network.layers import BiGru
 
 PAPER_SENTENCE = "This conference is the basic unit of organization"
@@ -106,11 +106,10 @@ def test_gru_in_numbers():
 
 
 def test_attention_in_numbers():
-    attention = Attention(1, 1).requires_grad_(False)
-    attention.query.weight.fill_(1)
-    attention.score.weight.fill_(2)
+    folded = Folded(None, torch.tensor([[1.0]]), torch.tensor([[2.0]]), None)
     keys = torch.tensor([-0.5, 0.5, 9.0]).view(1, 1, 3, 1)
-    weights = attend([attention], torch.full((1, 1, 1), 0.5), keys, torch.tensor([0, 0, -math.inf]))
+    memory = Memory(None, keys, None, None, torch.tensor([0, 0, -math.inf]))
+    weights = attend(torch.full((1, 1, 1), 0.5), memory, folded)
     # The energies are 2 tanh 0 = 0 and 2 tanh 1 = 1.5232; the third place is padding.
     assert_allclose(weights[0, 0, 0], [0.1790, 0.8210, 0], atol=1e-4)
 
@@ -134,7 +133,7 @@ def test_attentions_fusion_and_context(worked, part):
 def test_generator_and_gate(worked):
     network, batch, expected = worked
     prediction = network.predict(batch)
-    generated = network.decoder.logits(prediction.features).softmax(-1)
+    generated = network.decoder.logits(prediction.features, network.decoder.fold()).softmax(-1)
     assert_allclose(generated[0], expected["P_V"], atol=1e-5)
     assert_allclose(prediction.gate.sigmoid()[0, :, 0], expected["p"], atol=1e-5)
 

@@ -22,6 +22,7 @@ VOCABULARY = Vocabulary(
         ("A plan from Peru failed", "peru 's plan : u.s. says", "Peru's plan: U.S. says"),
         ("Police say a man fled", "man fled , police say", "Man fled, police say"),
         ("Miners say a shaft fell", "shaft fell , miners say", "Shaft fell, miners say"),
+        ("Bora Bora opens to us to fly", "bora bora opens to to us", "Bora Bora opens to us"),
         ("Police Academy will shut", "shut police academy", "Shut Police Academy"),
         ('He called it "a farce" today', '" a farce " , police says', '"A farce", police says'),
         ("He called it “a farce” today", 'it “ farce "', "It “farce”"),
@@ -88,7 +89,6 @@ def test_a_negated_word_needs_its_negation(parser, source, headline, sound):
     [
         ("Bora Bora opens", True),
         ("Bora Bora Bora opens", False),
-        ("Bora opens to to ships", False),
         ("Bora opens to ships to planes", True),
         ("opens to the ships to the planes", False),
     ],

@@ -75,7 +75,7 @@ def test_longer_headlines_carry_their_true_scores_through_the_reorder(engine):
     assert_same(found, [(ids, true_scores[tuple(ids)]) for ids, _ in found])
 
 
-@pytest.mark.parametrize("beam", [1, 5, 9])
+@pytest.mark.parametrize("beam", [1, 5, 11])
 def test_a_sentence_alone_equals_it_in_a_batch_that_narrows(engine, beam):
     """Lengths recur, so the engine's kept buffers must carry nothing over either."""
     draw = random.Random(0)
@@ -93,7 +93,7 @@ def test_kept_buffers_are_bounded_and_keep_options_apart(tiny_bundle, monkeypatc
     for chars in (9, None, 9, 4, 14, None, 9):
         options = Options(max_chars=chars, length_penalty=3)
         assert_same(search(engine, [SOURCE], options)[0], search(eager, [SOURCE], options)[0])
-        assert len(engine._thread.kept) <= 3
+        assert len(engine._idle) <= 3
 
 
 @pytest.mark.parametrize("seed", range(5))

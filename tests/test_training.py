@@ -62,6 +62,11 @@ def test_train_export_run(tmp_path):
     assert sorted(path.name for path in (tmp_path / "run").iterdir()) == ["best.pt", "last.pt"]
     assert_one_line_error(run("sba-train", *arguments), "already holds a run")
 
+    first = (tmp_path / "run").rename(tmp_path / "first") / "best.pt"
+    again = [*arguments, "--init", first, "--teacher", first, "--max-steps", 3, "--threads", 1]
+    assert_one_line_error(run("sba-train", *again, "--related", dev), "0 --related files")
+    assert run("sba-train", *again, "--learning-rate", 1e-4).returncode == 0
+
     exported = run("sba-export", tmp_path / "run" / "best.pt")
     assert (exported.returncode, exported.stderr) == (0, "")
     assert "Parity" in exported.stdout

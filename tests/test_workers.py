@@ -80,3 +80,10 @@ def test_no_worker_outlives_the_command(how):
         output, errors = process.communicate(timeout=60)
     assert output == ""
     assert "Traceback" not in errors
+
+
+@forks
+def test_it_goes_on_alone_where_workers_cannot_start(expected):
+    limited = f'ulimit -n 32; exec "{command("sba-run")}" --threads 16 --max-words 7'
+    output = subprocess.check_output(limited, shell=True, input=INPUT, text=True, timeout=120)
+    assert output.splitlines() == expected

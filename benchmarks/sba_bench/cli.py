@@ -1,11 +1,9 @@
 """`sba-bench`. Each command imports its own heavy needs, so `cuda` runs on a plain install."""
 
-import json
 import tempfile
-import time
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,7 +11,6 @@ from sba_runtime import Summarizer
 from sba_runtime.bundle import BUILT_IN
 from sba_runtime.console import DeviceOption, EncodingOption, ModelOption, new_app
 from sba_runtime.errors import InputError, OptionError, SbaError
-from sba_runtime.files import replacing
 from sba_runtime.search import MAX_BEAM_SIZE, Options
 from sba_runtime.summarizer import MAX_THREADS, open_pipeline
 from sba_runtime.workers import usable_cores
@@ -58,13 +55,13 @@ def latency(
 ) -> None:
     """Time the runtime beside its peers, over batch sizes, beams, lengths and threads."""
     from .latency import measure, sweep
+    from .saving import save
 
     if unknown := set(peer or ()) - {*PEERS, "none"}:
         raise OptionError(f"--peer takes {', '.join(PEERS)} or none, not {unknown.pop()!r}")
     pairs = read_sentences(text, encoding, limit)
-    settings = sweep(
-        batch_size or [1, 8, 32], beam_size or [5, 1, 10], threads or [1, 2][: usable_cores()]
-    )
+    sizes = [min(size, len(pairs)) for size in batch_size or [1, 8, 32]]
+    settings = sweep(sizes, beam_size or [5, 1, 10], threads or [1, 2][: usable_cores()])
     device_in_use = Summarizer(model, device).device
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -80,22 +77,7 @@ def latency(
                 not_timed[name] = str(error)
         report = measure(bench, ready, settings, pairs) | {"not_timed": not_timed}
     print(tables.latency_text(report), end="\n\n")
-    _save(report, out)
-
-
-def _save(report: dict[str, Any], folder: Path) -> None:
-    from . import chart
-
-    stem = time.strftime("%Y%m%d-%H%M%S")
-    writers = {
-        "latency.json": lambda report, file: file.write(json.dumps(report, indent=1).encode()),
-        "latency.png": chart.draw_sweeps,
-    }
-    if "rouge1" in report["rows"][0]:
-        writers["quality.png"] = chart.draw_quality
-    for name, write in writers.items():
-        with replacing(path := folder / f"{stem}-{name}") as file:
-            write(report, file)
+    for path in save(report, out):
         print(f"wrote {path}")
 
 

@@ -13,6 +13,8 @@ from sba_runtime.errors import ModelError, first_line
 from .texts import Text
 from .timing import Stopwatch, System
 
+_SORTED_BATCH = 16  # It then sorts and splits a larger batch, as we do, and is faster for it.
+
 _FLAN = "google/flan-t5-small"
 _PROMPT = "Write a headline: "
 _MAX_PIECES = 48
@@ -49,10 +51,12 @@ def open_flan(folder: Path, beam_size: int, threads: int) -> System:
     def run(texts: Sequence[Text], watch: Stopwatch) -> list[str]:
         sources = [tokenizer.encode(_PROMPT + text.source).tokens for text in texts]
         results = translator.translate_batch(
-            sources, beam_size=beam_size, max_decoding_length=_MAX_PIECES
+            sources,
+            beam_size=beam_size,
+            max_batch_size=_SORTED_BATCH,
+            max_decoding_length=_MAX_PIECES,
         )
         best = [result.hypotheses[0] for result in results]
-        watch.steps.append(max(map(len, best)) + 1)
         return [tokenizer.decode(list(map(tokenizer.token_to_id, pieces))) for pieces in best]
 
     return run
@@ -102,6 +106,7 @@ def open_transformer(folder: Path, beam_size: int, threads: int) -> System:
         results = translator.translate_batch(
             [_WORDS[3 : 3 + text.length] for text in texts],
             beam_size=beam_size,
+            max_batch_size=_SORTED_BATCH,
             min_decoding_length=_STEPS,
             max_decoding_length=_STEPS,
         )

@@ -22,7 +22,7 @@ def check(systems: Mapping[str, System], texts: Sequence[Text], say: Callable[[s
             expected = expected or timings.headlines
             same = count_same(timings.headlines, expected)
             row = {"system": name, "batch_size": size, "same_headlines": same}
-            rows.append(row | figures(timings.calls, len(texts)))
+            rows.append(row | figures(timings.calls))
     say(f"{len(texts)} sentences\n{table(rows)}")
     agreed = min(row["same_headlines"] for row in rows)
     if len(texts) - agreed > max(1, (1 - _LEAST_AGREEMENT) * len(texts)):

@@ -14,16 +14,16 @@ from .systems import EAGER, OURS, Bench, Setting
 from .texts import Text, write_lines
 from .timing import Stopwatch, in_batches
 
-_SENTENCES = 32
+_PEER_SENTENCES = 32  # They are slow, and their memory is only for comparison.
 _IDLE_SECONDS = 0.3
 _COLD_STARTS = 5
 _IMPORTS = "import sys; sys.modules['torch'] = None; import spacy, onnxruntime"
 
 
 def footprint(bench: Bench, name: str, setting: Setting, texts: list[Text]) -> dict[str, float]:
-    """Start a system, have it write some headlines, and leave it idle for a moment."""
+    """Start a system, have it write headlines, and leave it idle for a moment."""
     task = bench.scratch / "task.json"
-    sample = texts[: max(_SENTENCES, setting.batch_size)]
+    sample = texts if name == OURS else texts[: max(_PEER_SENTENCES, setting.batch_size)]
     task.write_text(json.dumps([str(bench.model), bench.device, name, setting, sample]))
     process = watch(python(f"from {__name__} import _probe; _probe()", task))
     return {

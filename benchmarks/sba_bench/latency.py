@@ -74,8 +74,8 @@ def measure(
                 report["by_length"] = list(by_length(results, texts))
 
     first = report["rows"][0]
-    if bench.device == "cpu" and settings[0].batch_size == 1:
-        states = first.get("mean_steps", 0) * first["beam_size"]
+    if bench.device == "cpu" and "mean_steps" in first:
+        states = first["mean_steps"] * first["beam_size"]
         work = floor.network_work(bundle.manifest["config"], mean_length, states)
         report["floor"] = floor.floor(work + floor.parser_work(parser.nlp, mean_length))
     sources = [text.source for text in texts]
@@ -87,7 +87,7 @@ def measure(
 
 
 def _outcome(timings: Timings, pairs: Sequence[Pair]) -> Row:
-    row = figures(timings.calls, len(pairs))
+    row = figures(timings.calls)
     if timings.headlines and all(pair.references for pair in pairs):
         with suppress(InputError):  # The scorer cannot read every script.
             row["rouge1"] = rouge.score(pairs, timings.headlines)["ROUGE-1"]

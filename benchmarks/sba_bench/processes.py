@@ -24,7 +24,7 @@ class Watched:
     first_line_s: float = 0
     seconds: float = 0
     peak_mb: float = 0
-    """Its own resident memory."""
+    """The resident memory of its largest process."""
     peak_with_workers_mb: float = 0
     """With the pages of its children that it does not share."""
     output: Sequence[bytes] = ()
@@ -64,12 +64,14 @@ def watch(command: Sequence[str]) -> Watched:
 
 
 def _poll(process: psutil.Process, into: Watched, done: threading.Event) -> None:
-    polls = workers = 0
+    polls = workers = largest = 0
     while not done.wait(_POLL_SECONDS):
         polls += 1
         with suppress(psutil.Error):  # It may end at any moment.
             own = process.memory_info().rss
             if polls % _POLLS_PER_CENSUS == 0:
-                workers = sum(child.memory_full_info().uss for child in process.children())
-            into.peak_mb = max(into.peak_mb, own / 1e6)
+                children = [child.memory_full_info() for child in process.children()]
+                workers = sum(child.uss for child in children)
+                largest = max((child.rss for child in children), default=0)
+            into.peak_mb = max(into.peak_mb, own / 1e6, largest / 1e6)
             into.peak_with_workers_mb = max(into.peak_with_workers_mb, (own + workers) / 1e6)

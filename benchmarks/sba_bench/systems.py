@@ -67,7 +67,7 @@ class Bench(NamedTuple):
 
 
 class _CountingEngine:
-    """Notes how many steps each search takes."""
+    """Notes how many steps the first sentence of each search takes."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -78,7 +78,7 @@ class _CountingEngine:
 
     def search(self, memory: Any, tables: Arrays, options: Options) -> Arrays:
         result = self._engine.search(memory, tables, options)
-        self.steps.append(max(result["length"].ravel().tolist()))
+        self.steps.append(result["length"].item(0))
         return result
 
 

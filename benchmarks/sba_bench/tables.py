@@ -11,7 +11,6 @@ _COLUMNS = {
     "measure": ("", ""),
     "system": ("system", ""),
     "lines": ("lines", ""),
-    "distinct": ("distinct", ""),
     "length": ("length", ""),
     "batch_size": ("batch", ""),
     "beam_size": ("beam", ""),

@@ -61,10 +61,10 @@ def latency_targets(report: Mapping[str, Any]) -> list[Row]:
 
 def bulk_targets(one_core: Row, shared: Row, longer: Row) -> list[Row]:
     """The targets for `sba-run` on a large file."""
-    growth = longer["peak_memory_mb"] / shared["peak_memory_mb"]
+    growth = longer["with_workers_mb"] / shared["with_workers_mb"]
     checks = [
-        _at_most("peak memory, longer file over shorter", growth, _MEMORY_GROWTH),
-        _at_most("peak memory, MB", longer["peak_memory_mb"], _MEMORY_MB),
+        _at_most("memory with workers, longer file over shorter", growth, _MEMORY_GROWTH),
+        _at_most("peak memory of one process, MB", longer["peak_memory_mb"], _MEMORY_MB),
     ]
     if shared["threads"] == 2:
         speed_up = one_core["seconds"] / shared["seconds"]

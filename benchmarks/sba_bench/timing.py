@@ -1,9 +1,11 @@
 """Time systems stage by stage, taking turns so that all meet the same machine."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 
 from .texts import Text
 
@@ -18,7 +20,8 @@ _WARM_UP = [
 class Stopwatch:
     """Times one call. Each thread's laps count from its own previous one."""
 
-    def __init__(self) -> None:
+    def __init__(self, sentences: int = 1) -> None:
+        self.sentences = sentences
         self.steps: list[int] = []
         self._laps: list[tuple[str, int, float]] = []
         self._start = self._end = time.perf_counter()
@@ -35,11 +38,6 @@ class Stopwatch:
     def total(self) -> float:
         """In milliseconds."""
         return 1000 * (self._end - self._start)
-
-    @property
-    def on_one_thread(self) -> bool:
-        """Whether the stages came one after another."""
-        return len({thread for _, thread, _ in self._laps}) < 2
 
     def stages(self) -> dict[str, float]:
         """Milliseconds in each stage, summed over threads; empty for a system without stages."""
@@ -75,14 +73,16 @@ def time_in_turns(
     advance: Callable[[int], object] = lambda count: None,
 ) -> dict[str, Timings]:
     """Give each system every text once, after a warm-up on other texts."""
+    warm_up = list(islice(cycle(_WARM_UP), max(len(_WARM_UP), batch_size)))
     for system in systems.values():
-        for batch in in_batches(_WARM_UP, batch_size):
+        for batch in in_batches(warm_up, batch_size):
             system(batch, Stopwatch())
+    gc.collect()  # Or what loading left behind would be charged to whichever system ran into it.
     results = {name: Timings() for name in systems}
     for turn in in_batches(texts, batch_size * max(1, _TURN // batch_size)):
         for name, system in systems.items():
             for batch in in_batches(turn, batch_size):
-                watch = Stopwatch()
+                watch = Stopwatch(len(batch))
                 headlines = system(batch, watch)
                 watch.stop()
                 results[name].calls.append(watch)

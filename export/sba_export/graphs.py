@@ -37,7 +37,6 @@ _FREE_AXES = {
     "batch beam steps": "choices endings",
     "lengths": "length_weights",
     **{f"{group} {group}_size": f"{group}_members" for group in ("small", "large")},
-    "leaves": "leaves_members leaves_sizes",
     "small": "small_sizes",
     "large": "large_sizes",
 }

@@ -80,12 +80,10 @@ def _compare_parser(nlp: Language, vocabulary: Vocabulary, graph: Path) -> float
     docs = [nlp.make_doc(" ".join(sentence.words)) for sentence in sentences]
     model = parser_model(nlp)
     gaps = []
-    for doc, actual in zip(
-        docs, TokenNetwork(model, open_session(graph, "cpu"))(docs), strict=True
-    ):
-        no_token_first = model.layers[1].predict(model.layers[0].predict([doc]))
-        expected = in_graph_order(model, np.roll(no_token_first, -1, axis=0))
-        gaps.append(_gap(actual.ravel(), expected.ravel()))
+    features, starts = TokenNetwork(model, open_session(graph, "cpu"))(docs)
+    for doc, start in zip(docs, starts, strict=True):
+        expected = in_graph_order(model, model.layers[1].predict(model.layers[0].predict([doc])))
+        gaps.append(_gap(features[start - 1 : start + len(doc)].ravel(), expected.ravel()))
     return float(np.max(gaps))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
 from sba_runtime.bundle import WEIGHTS, Bundle
@@ -20,6 +20,7 @@ from sba_train.network import NetworkConfig, Sba
 
 _INLINE_VALUES = 64
 _ALIGNMENT = 64
+_LARGE_TABLE_ROWS = 5000
 
 
 class _Store:
@@ -56,16 +57,31 @@ def save_graphs(
             if values.dtype != np.float32 or values.size < _INLINE_VALUES:
                 continue
             stored, offset = store.add(values)
-            if stored.dtype != values.dtype:  # ONNX Runtime folds the cast away as it loads.
-                half = f"{tensor.name}.half"
-                cast = helper.make_node("Cast", [half], [tensor.name], to=tensor.data_type)
-                model.graph.node.insert(0, cast)
-                tensor.CopyFrom(numpy_helper.from_array(stored, half))
+            if stored.dtype != values.dtype:
+                _widen_on_use(model.graph, tensor.name)
+                tensor.CopyFrom(numpy_helper.from_array(stored, f"{tensor.name}.half"))
             set_external_data(tensor, WEIGHTS, offset, stored.nbytes)
             tensor.ClearField("raw_data")
         (folder / name).write_bytes(model.SerializeToString())
     (folder / WEIGHTS).write_bytes(store.content)
     return index
+
+
+def _widen_on_use(graph: onnx.GraphProto, name: str) -> None:
+    """Compute `name` from its half-precision copy; ONNX Runtime does so once, as it loads.
+
+    A large table of which only rows are read stays narrow, and those rows are widened instead.
+    """
+    users = [(place, node) for place, node in enumerate(graph.node) if name in node.input]
+    (place, user), *others = users
+    table = next(tensor for tensor in graph.initializer if tensor.name == name)
+    if user.op_type == "Gather" and not others and table.dims[0] >= _LARGE_TABLE_ROWS:
+        user.input[0], name = f"{name}.half", user.output[0]
+        user.output[0] = f"{name}.half"
+        place += 1
+    graph.node.insert(
+        place, helper.make_node("Cast", [f"{name}.half"], [name], to=TensorProto.FLOAT)
+    )
 
 
 def load_network(bundle: Bundle) -> Sba:

@@ -49,7 +49,6 @@ def run(
     options = Options(beam_size, max_words, max_chars, length_penalty)
     cores = min(usable_cores(), _DEFAULT_CORES) if threads is None else threads
     check_threads(cores)
-    hide_torch(model or BUILT_IN)
     job = _Job(model, device, options, _as_json if output_format == "jsonl" else str)
     if job.summarizer.device != "cpu":
         cores = 1  # A CUDA context does not survive a fork.
@@ -69,6 +68,7 @@ class _Job:
     def __init__(
         self, model: Path | None, device: str, options: Options, show: Callable[[Headline], str]
     ) -> None:
+        hide_torch(model or BUILT_IN)
         self.summarizer = Summarizer(model, device)
         self._model = model
         self._options = options
@@ -88,6 +88,7 @@ def _progress_bar(files: list[Path], encoding: str) -> "tqdm[Never]":
     total = None
     if visible and all(path.is_file() for path in files):  # A pipe can be read only once.
         total = sum(len(lines) for path in files for lines in read_blocks(path, encoding))
+    tqdm.monitor_interval = 0  # Its thread would be running when workers are forked.
     return tqdm(total=total, unit=" lines", delay=1, leave=False, disable=not visible)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import onnxruntime
 
-from .bundle import STEP
+from .bundle import ENCODER, STEP
 from .errors import DeviceError, ModelError, first_line
 
 _CUDA = "CUDAExecutionProvider"
@@ -51,7 +51,7 @@ def open_session(graph: Path, device: str) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     options.intra_op_num_threads = 1  # No operation here is large enough to be worth sharing.
     # A pattern is kept for each shape ever seen, which pays only where shapes recur.
-    options.enable_mem_pattern = graph.name == STEP
+    options.enable_mem_pattern = graph.name in (ENCODER, STEP)
     providers: list[str | tuple[str, dict[str, str]]] = [_CPU]
     if device == "cuda":
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")

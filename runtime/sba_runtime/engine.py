@@ -12,9 +12,10 @@ from .devices import open_session
 from .features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS, Array, Arrays
 from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, Options, beam_rows, offsets, start_arrays
 
-_KEPT_SHAPES = 100  # For each thread.
-_KEPT_BEAM = 8  # Wider beams have large buffers, and gain little from keeping them.
+_KEPT_SHAPES = 48
+_KEPT_BEAM = 10  # Wider beams have large buffers, and gain little from keeping them.
 _LEAST_TO_NARROW = 4
+_NARROW_AT = 0.6  # The share of a batch's sentences that are left.
 
 
 class OnnxEngine:
@@ -25,35 +26,40 @@ class OnnxEngine:
         self.encoder, self.structure, self.step = (
             open_session(folder / graph, device) for graph in GRAPHS
         )
-        self._thread = threading.local()
+        self._idle: dict[tuple[int, Options], _Search] = {}  # The longest unused come first.
+        self._lock = threading.Lock()
 
     def encode(self, batch: Arrays, options: Options) -> "_Search":
-        """Run both encoders.
-
-        Binding a search takes as long as three steps, so one sentence's is kept for the next of
-        its length. Only the buffers are used again, never what they hold.
-        """
+        """Run both encoders."""
         sentences, length = batch["word_ids"].shape
-        if sentences > 1 or options.beam_size > _KEPT_BEAM:
+        with self._lock:
+            search = self._idle.pop((length, options), None) if sentences == 1 else None
+        if search is None:
             return _Search(self, batch, options)
-        kept: dict[tuple[int, Options], _Search] = vars(self._thread).setdefault("kept", {})
-        if search := kept.get((length, options)):
-            search.encode(batch)
-            return search
-        if len(kept) == _KEPT_SHAPES:
-            kept.clear()
-        search = kept[length, options] = _Search(self, batch, options)
+        search.encode(batch)
         return search
 
     def search(self, memory: "_Search", tables: Arrays, options: Options) -> Arrays:
-        """Step until no hypothesis is left; return the `RESULT`."""
-        return memory.decode(tables, options)
+        """Step until no hypothesis is left; return the `RESULT`.
+
+        Binding takes as long as three steps, so one sentence's buffers are kept for the next of
+        its length. What they hold is never used again.
+        """
+        result = memory.decode(tables, options)
+        sentences, length = memory.shape
+        if sentences == 1 and options.beam_size <= _KEPT_BEAM:
+            with self._lock:
+                self._idle[length, options] = memory
+                if len(self._idle) > _KEPT_SHAPES:
+                    del self._idle[next(iter(self._idle))]
+        return result
 
 
 class _Search:
     """All three graphs, bound to each other's buffers for one shape of batch."""
 
     def __init__(self, engine: OnnxEngine, batch: Arrays, options: Options) -> None:
+        self.shape = batch["word_ids"].shape
         self._step, self._device = engine.step, engine.device
         rows = {"beam_rows": beam_rows(len(batch["lengths"]), options.beam_size)}
         self._encoder = Bound(engine.encoder, self._device, _upload(rows, self._device))
@@ -92,7 +98,7 @@ class _Loop:
         sentences = inputs["offsets"].shape()[0]
         # A CPU pays for every row, a GPU for every copy.
         narrows = device == "cpu" and sentences >= _LEAST_TO_NARROW
-        self._fewest = 2 * sentences // 3 if narrows else 0
+        self._fewest = int(_NARROW_AT * sentences) if narrows else 0
 
         def allocate(like: OrtValue) -> OrtValue:
             return OrtValue.ortvalue_from_shape_and_type(like.shape(), like.element_type(), device)

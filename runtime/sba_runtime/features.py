@@ -14,7 +14,7 @@ Array = NDArray[Any]
 Arrays = dict[str, Array]
 """Graph inputs by name. docs/bundle.md lists their shapes."""
 
-FAMILY_GROUPS = ("leaves", "small", "large")
+FAMILY_GROUPS = ("small", "large")
 """A family is a word and its dependents. Grouping them by size spares the GRU most padding."""
 _SMALL_FAMILY = 3
 _GROUP_INPUTS = [(f"{group}_members", f"{group}_sizes") for group in FAMILY_GROUPS]
@@ -77,7 +77,7 @@ def _collate_families(sources: Sequence[Source], width: int) -> Arrays:
     owners: list[list[int]] = [[] for _ in FAMILY_GROUPS]
     for row, source in enumerate(sources):
         for word, members in enumerate(families(source.heads, row * width), row * width):
-            group = (len(members) > 1) + (len(members) > _SMALL_FAMILY)
+            group = len(members) > _SMALL_FAMILY
             groups[group].append(members)
             owners[group].append(word)
 

@@ -17,7 +17,8 @@ from .vocabulary import Vocabulary
 if TYPE_CHECKING:
     from .parsing import Parser
 
-BATCH_SIZE = 16  # On a CPU, more only waits longer for the longest headline.
+BATCH_SIZE = 16  # More would not stay in a CPU's cache.
+_BATCH_WORDS = 800  # Bounds the memory that long sentences take.
 _FEWEST_WORDS_TO_SHORTEN = 4
 
 Lap = Callable[[str], None]
@@ -64,9 +65,10 @@ class Pipeline:
             if (headline := _already_short(sentence, options))
         }
         waiting = [index for index in range(len(texts)) if index not in headlines]
-        waiting.sort(key=lambda index: len(sentences[index].words))
-        for first in range(0, len(waiting), BATCH_SIZE):
-            indices = waiting[first : first + BATCH_SIZE]
+        waiting.sort(key=lambda index: -len(sentences[index].words))
+        while waiting:
+            size = min(BATCH_SIZE, _BATCH_WORDS // len(sentences[waiting[0]].words))
+            indices, waiting = waiting[:size], waiting[size:]
             found = self._search([sentences[index] for index in indices], options, lap)
             headlines.update(zip(indices, found, strict=True))
         lap("rest")

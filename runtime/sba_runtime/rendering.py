@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from .headline import Token
 from .sentence import Sentence
-from .vocabulary import Vocabulary, fold, fold_all
+from .vocabulary import END, Vocabulary, fold, fold_all
 
 # Quotes are compared in their folded, straight form.
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">", "«": "»", '"': '"', "'": "'"}
@@ -38,6 +38,7 @@ def render(
     source = "".join(sentence.words)
     casing = str.lower if source.islower() else str.upper if source.isupper() else None
     pieces: list[_Piece] = []
+    ids = _without_stutter(ids, copy_ids)
     for word, place in zip(ids, _places(ids, copy_ids), strict=True):
         if place is None:
             usual = vocabulary.outputs[word]
@@ -67,6 +68,15 @@ def verbatim(sentence: Sentence) -> tuple[str, tuple[Token, ...]]:
     """The sentence itself."""
     pieces = [_Piece(word, place) for place, word in enumerate(sentence.words)]
     return _join(pieces, sentence, uses_spaces=True)
+
+
+def _without_stutter(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int]:
+    """A word follows itself only if it does so in the source, as in "Bora Bora"."""
+    return [
+        word
+        for before, word in pairwise([END, *ids])
+        if word != before or (word, word) in pairwise(copy_ids)
+    ]
 
 
 def _places(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int | None]:

@@ -43,7 +43,7 @@ class Options:
     beam_size: int = 5
     max_words: int | None = None
     max_chars: int | None = None
-    length_penalty: float = 1.0
+    length_penalty: float = 1.2
 
     def __post_init__(self) -> None:
         if not isinstance(self.beam_size, int) or not 1 <= self.beam_size <= MAX_BEAM_SIZE:

@@ -4,7 +4,7 @@ thinc spends most of a short parse in Python, between small layers. The graph do
 from the hashed embeddings to the features that the transitions add up.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -63,22 +63,25 @@ class TokenNetwork:
         self._session = session
         self._ops = NumpyOps()
 
-    def __call__(self, docs: Sequence[Doc]) -> Iterator[Array]:
-        """For each document, a row of features for each token and a last one for "no token"."""
+    def __call__(self, docs: Sequence[Doc]) -> tuple[Array, list[int]]:
+        """A row of features for each token, and the row at which each document starts.
+
+        The row before a document stands for "no token", which spaCy numbers -1.
+        """
         values = np.concatenate([doc.to_array(self.attributes) for doc in docs]).T.copy()
         keys = np.concatenate(list(map(self._ops.hash, values, self._seeds)), axis=1)
         rows = (keys % self._sizes + self._starts).reshape(-1, _HASHES).T
         embedded = np.add.reduce(self._table.take(rows, axis=0)).reshape(len(keys), -1)
         # As in spaCy, empty rows keep each text out of its neighbours' windows.
-        layout = self._gap.copy()
-        row = 1
+        layout = [0, *self._gap]
+        starts = []
+        token = 1
         for doc in docs:
-            layout += [*range(row, row + len(doc)), *self._gap]
-            row += len(doc)
-        layout.append(0)
+            starts.append(len(layout) - len(self._gap))
+            layout += [*range(token, token + len(doc)), *self._gap]
+            token += len(doc)
         inputs = {"embedded": embedded, "layout": np.array(layout, np.int64)}
         (features,) = self._session.run(["features"], inputs)
-        for doc in docs:
-            features[len(doc)] = self._no_token  # In place of an empty row.
-            yield features[: len(doc) + 1]
-            features = features[len(doc) + len(self._gap) :]
+        for start in starts:
+            features[start - 1] = self._no_token  # In place of an empty row.
+        return features, starts

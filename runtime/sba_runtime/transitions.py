@@ -16,7 +16,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .features import Array
-from .token_network import TokenNetwork, parameter, parser_model
+from .token_network import Layer, TokenNetwork, parameter, parser_model
 
 _SLOTS = 8  # The tokens that spaCy's parser looks at in each state.
 _DOCS_AT_ONCE = 8  # More would not stay in the cache.
@@ -34,19 +34,7 @@ class GreedyParser:
         getters = nlp.vocab.lex_attr_getters  # type: ignore[attr-defined]
         for unused in getters.keys() - {LANG, *self._tokens.attributes}:
             del getters[unused]
-
-        _, lower, upper = model.layers
-        units, pieces = lower.get_dim("nO"), lower.get_dim("nP")
-        self._weights = np.vstack([parameter(upper, "W").T, parameter(upper, "b")])
-        self._places = np.zeros(_SLOTS, np.intp)
-        self._set_places = partial(Struct(f"{_SLOTS}n").pack_into, self._places.data, 0)
-        self._rows = np.zeros((_SLOTS, pieces * units), np.float32)
-        self._ones = np.ones(_SLOTS, np.float32)
-        self._scores = np.zeros((1, self._weights.shape[1]), np.float32)
-        # The pieces lie side by side. The last takes their maximum, and a 1 after it the bias.
-        layer = np.ones(pieces * units + 1, np.float32)
-        self._sums, self._hidden = layer[:-1], layer[-units - 1 :]
-        self._pieces = list(self._sums.reshape(pieces, units))
+        self._scorers = {count: _Scorer(model, count) for count in range(1, _DOCS_AT_ONCE + 1)}
 
     def __call__(self, texts: list[str]) -> Iterator[Doc]:
         """Tokenize and parse texts, in order."""
@@ -54,35 +42,60 @@ class GreedyParser:
             docs = list(map(self._tokenize, texts[first : first + _DOCS_AT_ONCE]))
             if filled := [doc for doc in docs if len(doc)]:
                 states = self._component.moves.init_batch(filled)
-                for state, features in zip(states, self._tokens(filled), strict=True):
-                    self._finish(state, features.reshape(-1, len(self._sums)))
+                self._finish(states, *self._tokens(filled))
                 self._component.set_annotations(filled, states)
             yield from docs
 
-    def _finish(self, state: Any, features: Array) -> None:
-        """Make every move. `features` has a row for each token and slot; token -1 is "none"."""
-        stack, queue, left, right = state.S, state.B, state.L, state.R
-        set_places, places, rows, take = self._set_places, self._places, self._rows, features.take
-        add_up, sums, score = self._ones.dot, self._sums, self._hidden.dot
-        *others, last = self._pieces
-        weights, scores, move = self._weights, self._scores, self._component.transition_states
-        flat_scores, maximum, n = scores[0], np.maximum, _SLOTS
-        unfinished = [state]
-        while unfinished:
-            if (front := queue(0)) >= 0:  # With an empty queue, only one move is valid.
-                top = stack(0)
-                set_places(
-                    n * front,
-                    n * queue(1) + 1,
-                    n * top + 2,
-                    n * stack(1) + 3,
-                    n * stack(2) + 4,
-                    n * left(front, 1) + 5,
-                    n * left(top, 1) + 6,
-                    n * right(top, 1) + 7,
+    def _finish(self, states: list[Any], features: Array, starts: list[int]) -> None:
+        """Make a move in every unfinished state, until none is left."""
+        n, move = _SLOTS, self._component.transition_states
+        features = features.reshape(n * len(features), -1)  # A row for each token and slot.
+        readers = {
+            state: (state.S, state.B, state.L, state.R, *range(n * start, n * start + n))
+            for state, start in zip(states, starts, strict=True)
+        }
+        while states:
+            rows: list[int] = []
+            for state in states:
+                stack, queue, left, right, a, b, c, d, e, f, g, h = readers[state]
+                front, top = queue(0), stack(0)
+                rows += (
+                    a + n * front,
+                    b + n * queue(1),
+                    c + n * top,
+                    d + n * stack(1),
+                    e + n * stack(2),
+                    f + n * left(front, 1),
+                    g + n * left(top, 1),
+                    h + n * right(top, 1),
                 )
-                add_up(take(places, 0, rows, "wrap"), sums)
-                for piece in others:
-                    maximum(piece, last, out=last)
-                score(weights, flat_scores)
-            unfinished = move(unfinished, scores)
+            states = move(states, self._scorers[len(states)].score(features, rows))
+
+
+class _Scorer:
+    """The parser's hidden and output layers for a fixed number of states, allocating nothing."""
+
+    def __init__(self, model: Layer, states: int) -> None:
+        _, lower, upper = model.layers
+        units, pieces = lower.get_dim("nO"), lower.get_dim("nP")
+        self._places = np.zeros(states * _SLOTS, np.intp)
+        self._set_places = partial(Struct(f"{states * _SLOTS}n").pack_into, self._places.data, 0)
+        self._rows = np.zeros((states * _SLOTS, pieces * units), np.float32)
+        self._add_up = np.eye(states, dtype=np.float32).repeat(_SLOTS, axis=1).dot
+        self._sums = np.zeros((states, pieces * units), np.float32)
+        self._first, *others = np.hsplit(self._sums, pieces)
+        self._others = others or [self._first]
+        self._hidden = np.ones((states, units + 1), np.float32)  # The last 1 takes the bias.
+        self._units = self._hidden[:, :-1]
+        self._weights = np.vstack([parameter(upper, "W").T, parameter(upper, "b")])
+        self._scores = np.zeros((states, self._weights.shape[1]), np.float32)
+
+    def score(self, features: Array, rows: list[int]) -> Array:
+        """Each state's score for each move, from the rows of its slots."""
+        self._set_places(*rows)
+        self._add_up(features.take(self._places, 0, self._rows, "clip"), self._sums)
+        best = self._first
+        for piece in self._others:
+            best = np.maximum(best, piece, out=self._units)
+        scores: Array = self._hidden.dot(self._weights, self._scores)
+        return scores

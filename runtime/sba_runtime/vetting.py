@@ -17,7 +17,7 @@ _STEM = 4  # Letters that "raise" and "raises" must share.
 
 
 def is_sound(tokens: Sequence[Token], sentence: Sentence) -> bool:
-    """Whether a headline ends properly, does not stutter, and keeps figures and negations."""
+    """Whether a headline ends properly, says nothing twice, and keeps figures and negations."""
     words = fold_all([token.text for token in tokens])
     if not words or dangles(words[-1]) or _is_open_possessive(tokens[-1], sentence):
         return False
@@ -26,18 +26,13 @@ def is_sound(tokens: Sequence[Token], sentence: Sentence) -> bool:
         owner.text in _CANNOT_OWN and fold(mark.text) == "'s" for owner, mark in pairwise(tokens)
     ):
         return False
+    if len(set(pairwise(words))) < len(words) - 1:  # A pair of words comes twice.
+        return False
     source = fold_all(sentence.words)
-    if _repeats(words, source) or _drops_negation(words, source, sentence):
+    if _drops_negation(words, source, sentence):
         return False
     figures = set(_figures(words))
     return not figures or figures <= set(_figures(source))
-
-
-def _repeats(words: list[str], source: list[str]) -> bool:
-    """Whether a pair of words comes twice, or a word is doubled unlike "Bora Bora" in a source."""
-    pairs = set(pairwise(words))
-    doubled = {pair for pair in pairs if pair[0] == pair[1]}
-    return len(pairs) < len(words) - 1 or bool(doubled and doubled - set(pairwise(source)))
 
 
 def _drops_negation(words: list[str], source: list[str], sentence: Sentence) -> bool:

@@ -18,6 +18,7 @@ Job = Callable[[list[str]], list[str]]
 
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # A fork shares the loaded model.
 _LINES_WORTH_A_START = {"fork": 128, "spawn": 4096}
+_MOST = 32  # One read of the input seldom has lines for more.
 
 _job: Job
 
@@ -34,7 +35,7 @@ class Workers:
 
     def __init__(self, job: Job, count: int) -> None:
         self._job = job
-        self._count = count
+        self._count = min(count, _MOST)
         self._lines = 0
         self._pool: ProcessPoolExecutor | None = None
 
@@ -48,10 +49,17 @@ class Workers:
     def run(self, lines: list[str]) -> list[str]:
         """The job's answers, in order."""
         self._lines += len(lines)
-        worthwhile = self._lines >= _LINES_WORTH_A_START[_START_METHOD]
-        own, *others = shares(lines, self._count if worthwhile else 1)
+        if (
+            self._count > 1
+            and not self._pool
+            and self._lines >= _LINES_WORTH_A_START[_START_METHOD]
+        ):
+            self._start()
+        if not self._pool:
+            return self._job(lines)
+        own, *others = shares(lines, self._count)
         try:
-            futures = [self._started().submit(_work, share) for share in others]
+            futures = [self._pool.submit(_work, share) for share in others]
             answers = self._job(own)
             for future in futures:
                 answers += future.result()
@@ -61,12 +69,20 @@ class Workers:
             ) from None
         return answers
 
-    def _started(self) -> ProcessPoolExecutor:
-        if self._pool is None:
-            gc.freeze()  # A collection would write to every shared page, and so copy it.
-            context = multiprocessing.get_context(_START_METHOD)
-            self._pool = ProcessPoolExecutor(self._count - 1, context, _begin, (self._job,))
-        return self._pool
+    def _start(self) -> None:
+        """Start the other processes or, where the system will not have them, go on alone."""
+        gc.freeze()  # A collection would write to every shared page, and so copy it.
+        context = multiprocessing.get_context(_START_METHOD)
+        try:
+            pool = ProcessPoolExecutor(self._count - 1, context, _begin, (self._job,))
+            pool.submit(_work, [])  # This forks them all.
+        except (OSError, RuntimeError):
+            for child in multiprocessing.active_children():
+                child.kill()
+                child.join()
+            self._count = 1
+        else:
+            self._pool = pool
 
 
 def _begin(job: Job) -> None:

@@ -1,7 +1,7 @@
 """`sba-train`: pairs in, checkpoints out."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import torch
 from typer import Argument, Option
@@ -10,7 +10,8 @@ from sba_runtime.console import DeviceOption, EncodingOption, new_app
 from sba_runtime.errors import OptionError
 
 from . import pipeline_files
-from .preparation import load_corpus, untrained
+from .distillation import Teacher
+from .preparation import load_corpus, load_trained, untrained, with_dropout
 from .settings import Settings
 from .trainer import BEST, LAST, pick_device, train
 from .vectors import load_vectors
@@ -33,6 +34,16 @@ def main(
     vectors: Annotated[
         str | None, Option(help="A spaCy pipeline whose word vectors start the embeddings.")
     ] = None,
+    init: Annotated[
+        Path | None,
+        Option(help="A checkpoint whose weights, words and parser the run starts from."),
+    ] = None,
+    teacher: Annotated[
+        Path | None, Option(help="A checkpoint whose predictions are learned beside the targets.")
+    ] = None,
+    size: Annotated[
+        Literal["small", "large"], Option(help="large is better and slower: a good teacher.")
+    ] = "small",
     epochs: Annotated[int, Option(min=1, help="Passes over the pairs.")] = Settings.epochs,
     max_steps: Annotated[
         int | None, Option(min=1, help="Train for this many batches, in place of --epochs.")
@@ -58,6 +69,9 @@ def main(
     """Train a headline model on pairs of a sentence and its headline."""
     if not force and any((out / name).exists() for name in (BEST, LAST)):
         raise OptionError(f"{out} already holds a run; choose another --out, or pass --force")
+    model = (parser, vectors, size, input_words, output_words)
+    if init and model != (None, None, Settings.size, Settings.input_words, Settings.output_words):
+        raise OptionError("--init settles the parser, the vectors, the size and the words")
     target = pick_device(device)
     if threads:
         torch.set_num_threads(threads)
@@ -67,15 +81,22 @@ def main(
         batch_size=batch_size,
         learning_rate=learning_rate,
         dropout=dropout,
+        size=size,
         input_words=input_words,
         output_words=output_words,
         validate_every=validate_every,
         seed=seed,
     )
-    parser_files = pipeline_files.pack(parser)
+    related = related or []
+    taught_by = load_trained(teacher, len(related)) if teacher else None
+    start = with_dropout(load_trained(init, len(related)), settings) if init else None
+    parser_files = start.parser_files if start else pipeline_files.pack(parser)
     known = load_vectors(vectors) if vectors else None
     out.mkdir(parents=True, exist_ok=True)
-    corpus, vocabulary = load_corpus(pairs, related or [], dev, parser_files, settings, encoding)
-    start = untrained(corpus, vocabulary, parser_files, settings, known)
-    train(start, corpus, settings, target, out)
+    corpus, vocabulary = load_corpus(
+        pairs, related, dev, parser_files, settings, encoding, start.vocabulary if start else None
+    )
+    start = start or untrained(corpus, vocabulary, parser_files, settings, known)
+    guide = Teacher(taught_by, vocabulary, target) if taught_by else None
+    train(start, corpus, settings, target, out, guide)
     print(f"wrote {out / BEST} and {out / LAST}")

@@ -4,6 +4,18 @@ from dataclasses import dataclass
 
 from .network import NetworkConfig
 
+SIZES: dict[str, dict[str, int]] = {
+    "small": {},
+    "large": {
+        "encoder": 128,
+        "structure": 64,
+        "decoder": 256,
+        "attention": 128,
+        "structure_attention": 64,
+    },
+}
+"""Widths that differ from `NetworkConfig`'s own."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -14,7 +26,8 @@ class Settings:
     batch_size: int = 64
     learning_rate: float = 0.002
     dropout: float = NetworkConfig.dropout
+    size: str = "small"
     input_words: int = 24_000
-    output_words: int = 4_000
+    output_words: int = 1_024
     validate_every: int = 1_000
     seed: int = 0

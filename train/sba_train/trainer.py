@@ -17,6 +17,7 @@ from sba_runtime.vocabulary import UNKNOWN
 
 from .checkpoint import Checkpoint
 from .corpus import Corpus, Example, batches, to_tensors
+from .distillation import Teacher, cross_entropy
 from .network import Sba
 from .settings import Settings
 
@@ -58,7 +59,12 @@ def validate(network: Sba, examples: list[Example], device: torch.device) -> flo
 
 
 def train(
-    start: Checkpoint, corpus: Corpus, settings: Settings, device: torch.device, out: Path
+    start: Checkpoint,
+    corpus: Corpus,
+    settings: Settings,
+    device: torch.device,
+    out: Path,
+    teacher: Teacher | None = None,
 ) -> None:
     """Train `start.network`, and write the best and the last checkpoint into `out`."""
     network = start.network.to(device).train()
@@ -80,9 +86,10 @@ def train(
     for step, group in enumerate(progress, 1):
         batch = to_tensors(group, device)
         hidden = torch.rand(batch["word_ids"].shape, device=device) < _WORD_DROPOUT
-        batch["word_ids"] = batch["word_ids"].masked_fill(hidden, UNKNOWN)
+        masked = batch | {"word_ids": batch["word_ids"].masked_fill(hidden, UNKNOWN)}
         with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            loss = network(batch).mean()
+            losses = cross_entropy(network, masked, teacher(batch)) if teacher else network(masked)
+        loss = losses.mean()
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
@@ -98,7 +105,7 @@ def train(
                 f"training diverged by step {step}; earlier checkpoints are kept. "
                 "Try a lower --learning-rate"
             )
-        state = {"step": step, "dev_loss": dev_loss, **asdict(settings)}
+        state = {"step": step, "dev_loss": dev_loss, "taught": bool(teacher), **asdict(settings)}
         checkpoint = replace(start, training=state)
         checkpoint.save(out / LAST)
         if dev_loss < best:

@@ -52,6 +52,8 @@ class BeamStep(nn.Module):
     def __init__(self, decoder: Decoder) -> None:
         super().__init__()
         self.decoder = decoder
+        with torch.no_grad():
+            self.folded = decoder.fold()
 
     def forward(self, memory: Memory, plan: Plan, state: State) -> State:
         """Take one step."""
@@ -86,12 +88,13 @@ class BeamStep(nn.Module):
 
     def extend(self, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
         """d_t, and the probability of each hypothesis with each id after it."""
-        inputs = self.decoder.embed(state.previous, memory)
+        inputs = self.decoder.embed(state.previous, memory, self.folded)
         hidden = self.decoder.advance(inputs, state.hidden)
-        prediction = self.decoder(inputs, hidden, memory)
+        prediction = self.decoder(inputs, hidden, memory, self.folded)
         # p and 1 - p. ONNX Runtime's `Sigmoid` is too coarse near 0 and 1.
         gate = torch.softmax(functional.pad(prediction.gate, (0, 1)), dim=-1)
         generates, copies = torch.split(gate * state.probabilities, [1, 1], dim=-1)
-        generated = torch.softmax(self.decoder.logits(prediction.features), dim=-1) * generates
+        logits = self.decoder.logits(prediction.features, self.folded)
+        generated = torch.softmax(logits, dim=-1) * generates
         extended = functional.pad(generated, (0, MAX_WORDS))
         return hidden, extended.scatter_add(2, memory.copy_ids, prediction.fused * copies)

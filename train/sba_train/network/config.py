@@ -12,9 +12,9 @@ class NetworkConfig:
     labels: int
     styles: int = 1
     embedding: int = 128
-    encoder: int = 128
-    structure: int = 64
-    decoder: int = 256
-    attention: int = 128
-    structure_attention: int = 64
+    encoder: int = 96
+    structure: int = 32
+    decoder: int = 192
+    attention: int = 64
+    structure_attention: int = 32
     dropout: float = 0.2

@@ -4,7 +4,6 @@ The second axis of every tensor is the headline's words in training and the beam
 both run the same code. Numbers in brackets are the paper's equations.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -50,18 +49,22 @@ class Attention(nn.Module):
         self.score = nn.Linear(width, 1, bias=False)
 
 
-def attend(
-    attentions: Sequence[Attention], hidden: Tensor, keys: Tensor, padding_bias: Tensor
-) -> Tensor:
-    """Distributions over the real source words: [batch, states, attentions, words].
+class Folded(NamedTuple):
+    """The decoder's weights, rearranged once so that a step needs fewer operations."""
 
-    The attentions' keys lie side by side, so that all take one pass.
-    """
-    queries = functional.linear(hidden, torch.cat([each.query.weight for each in attentions]))
-    scorers = torch.block_diag(*(each.score.weight for each in attentions))  # type: ignore[no-untyped-call]
-    mixed = torch.tanh(queries[:, :, None].to(keys.dtype) + keys)
-    energies = functional.linear(mixed, scorers).transpose(2, 3)
-    return torch.softmax(energies + padding_bias, dim=-1)
+    embeddings: Tensor
+    """For every id. A source's place has that of the unknown word."""
+    queries: Tensor
+    scorers: Tensor
+    shares: Tensor
+    """Of the two attentions in the fused one."""
+
+
+def attend(hidden: Tensor, memory: Memory, folded: Folded) -> Tensor:
+    """Both attentions in one pass, as [batch, states, 2, words]. Padding gets none."""
+    queries = functional.linear(hidden, folded.queries)[:, :, None].to(memory.keys.dtype)
+    energies = functional.linear(torch.tanh(queries + memory.keys), folded.scorers)
+    return torch.softmax(energies.transpose(2, 3) + memory.padding_bias, dim=-1)
 
 
 class Decoder(nn.Module):
@@ -86,12 +89,22 @@ class Decoder(nn.Module):
         """The weight of the structural attention, positive by construction."""
         return self.log_epsilon.exp()
 
-    def embed(self, previous: Tensor, memory: Memory) -> Tensor:
-        """A word's embedding, plus what the encoder made of that word in the source."""
+    def fold(self) -> Folded:
+        """To be called again whenever the weights have changed."""
         known = self.embedding.weight[: self.output_words]
-        by_id = torch.cat([known, known[UNKNOWN].repeat(MAX_WORDS, 1)])
+        both = (self.semantic, self.structural)
+        shares = torch.stack([torch.ones_like(self.epsilon), self.epsilon]) / (1 + self.epsilon)
+        return Folded(
+            embeddings=torch.cat([known, known[UNKNOWN].repeat(MAX_WORDS, 1)]),
+            queries=torch.cat([each.query.weight for each in both]),
+            scorers=torch.block_diag(*(each.score.weight for each in both)),  # type: ignore[no-untyped-call]
+            shares=shares[:, None],
+        )
+
+    def embed(self, previous: Tensor, memory: Memory, folded: Folded) -> Tensor:
+        """A word's embedding, plus what the encoder made of that word in the source."""
         places = (previous[:, :, None] == memory.copy_ids).to(memory.copy_inputs.dtype)
-        embedded = functional.embedding(previous, by_id)
+        embedded = functional.embedding(previous, folded.embeddings)
         inputs: Tensor = self.dropout(embedded + places @ memory.copy_inputs)
         return inputs
 
@@ -109,19 +122,17 @@ class Decoder(nn.Module):
         advanced: Tensor = new + update * (hidden - new)
         return advanced
 
-    def forward(self, inputs: Tensor, hidden: Tensor, memory: Memory) -> Prediction:
+    def forward(self, inputs: Tensor, hidden: Tensor, memory: Memory, folded: Folded) -> Prediction:
         """Attend to the source from the decoder's states d_t."""
-        both = (self.semantic, self.structural)
-        attentions = attend(both, hidden, memory.keys, memory.padding_bias)  # [7, 8, 13, 14]
-        shares = torch.stack([torch.ones_like(self.epsilon), self.epsilon]) / (1 + self.epsilon)
-        fused = (attentions * shares[:, None]).sum(dim=2)  # [15]
+        attentions = attend(hidden, memory, folded)  # [7, 8, 13, 14]
+        fused = (attentions * folded.shares).sum(dim=2)  # [15]
         context = fused @ memory.states  # [16]
         joined = torch.cat([self.dropout(hidden), context], dim=-1)
         features = torch.tanh(self.features(joined))  # [10]
         gate = self.gate(torch.cat([joined, inputs], dim=-1))
         return Prediction(features, gate, attentions, fused)
 
-    def logits(self, features: Tensor) -> Tensor:
+    def logits(self, features: Tensor, folded: Folded) -> Tensor:
         """The scores whose softmax is P_V [11]."""
-        weights = self.embedding.weight[: self.output_words]
+        weights = folded.embeddings[: self.output_words]
         return functional.linear(features, weights, self.output_bias)

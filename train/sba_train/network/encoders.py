@@ -79,8 +79,6 @@ class StructuralEncoder(nn.Module):
         semantic_keys: Tensor,
         label_ids: Tensor,
         family_places: Tensor,
-        leaves_members: Tensor,
-        leaves_sizes: Tensor,
         small_members: Tensor,
         small_sizes: Tensor,
         large_members: Tensor,
@@ -90,11 +88,7 @@ class StructuralEncoder(nn.Module):
         inputs = embedded + self.labels(label_ids)
         groups = [
             self.gru.summarize(take_rows(inputs, members), sizes)
-            for members, sizes in [
-                (leaves_members, leaves_sizes),
-                (small_members, small_sizes),
-                (large_members, large_sizes),
-            ]
+            for members, sizes in [(small_members, small_sizes), (large_members, large_sizes)]
         ]
         structure = functional.embedding(family_places, torch.cat(groups))  # s_i
         keys = self.keys(torch.cat([structure, embedded], dim=-1))  # [12]

@@ -52,9 +52,10 @@ class Sba(nn.Module):
         """Predict each word of `target_ids` from the true words before it."""
         memory, first_state = self.encode(batch)
         previous = functional.pad(batch["target_ids"][:, :-1].clamp(min=END), (1, 0), value=END)
-        inputs = self.decoder.embed(previous, memory)
+        folded = self.decoder.fold()
+        inputs = self.decoder.embed(previous, memory, folded)
         hidden, _ = self.decoder.gru(inputs, first_state[None].to(inputs.dtype))
-        prediction: Prediction = self.decoder(inputs, hidden, memory)
+        prediction: Prediction = self.decoder(inputs, hidden, memory, folded)
         return prediction
 
     def forward(self, batch: Mapping[str, Tensor]) -> Tensor:
@@ -66,7 +67,7 @@ class Sba(nn.Module):
         copied = (prediction.fused * matches).sum(dim=-1)[real]
         words = targets[real]
         can_generate = words < self.config.output_words
-        logits = self.decoder.logits(prediction.features[real]).float()
+        logits = self.decoder.logits(prediction.features[real], self.decoder.fold()).float()
         generated = torch.softmax(logits, dim=-1).gather(1, (words * can_generate)[:, None])[:, 0]
         # In logarithms, so that a gate at 0 or 1 still gives a finite loss.
         gate = prediction.gate[real].squeeze(-1).float()
