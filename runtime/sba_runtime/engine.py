@@ -96,6 +96,7 @@ class _Loop:
         self._session = session
         self._inputs = inputs
         sentences = inputs["offsets"].shape()[0]
+        once = sentences > 1
         # A CPU pays for every row, a GPU for every copy.
         narrows = device == "cpu" and sentences >= _LEAST_TO_NARROW
         self._fewest = int(_NARROW_AT * sentences) if narrows else 0
@@ -103,14 +104,18 @@ class _Loop:
         def allocate(like: OrtValue) -> OrtValue:
             return OrtValue.ortvalue_from_shape_and_type(like.shape(), like.element_type(), device)
 
-        odd, even = ({name: allocate(inputs[name]) for name in STATE} for _ in range(2))
-        self._first, *self._later = (
-            (Bound(session, device, inputs | old, {f"next_{k}": v for k, v in new.items()}), new)
-            for old, new in (({}, odd), (odd, even), (even, odd))
-        )
+        def turn(old: Values, new: Values) -> tuple[Bound, Values]:
+            outputs = {f"next_{name}": value for name, value in new.items()}
+            return Bound(session, device, inputs | old, outputs), new
+
+        odd = {name: allocate(inputs[name]) for name in STATE}
+        # One sentence's loop may run again, so its first state must stay. A batch's need not.
+        even = {name: inputs[name] if once else allocate(inputs[name]) for name in STATE}
+        self._later = [turn(odd, even), turn(even, odd)]
+        self._first = self._later[1] if once else turn({}, odd)
 
     def run(self, steps: int) -> Arrays:
-        """Search from the state in the inputs, which are left as they are."""
+        """Search from the state in the inputs."""
         turns = chain([self._first], cycle(self._later))
         for taken, (step, state) in enumerate(turns, 1):
             step.run()
