@@ -28,7 +28,7 @@ from .texts import Text
 from .timing import Timings, count_same, time_in_turns
 
 Report = dict[str, Any]
-"""docs/benchmarks.md lists its fields."""
+"""docs/benchmarks.md names its fields."""
 
 
 def sweep(batch_sizes: list[int], beam_sizes: list[int], threads: list[int]) -> list[Setting]:

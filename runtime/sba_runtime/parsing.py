@@ -17,7 +17,7 @@ from .errors import ModelError, first_line
 from .sentence import MAX_WORDS, Sentence
 
 _ATTRIBUTES = [IDX, LENGTH, HEAD, DEP]
-_CACHED_WORDS = 50_000
+_CACHED_WORDS = 20_000
 _PIPE_BATCH = 64  # spaCy's default is no faster, and takes 200 MB more.
 
 _CURRENCY = r"[$¢£¤¥฿\u20a0-\u20cf]"
