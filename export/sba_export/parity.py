@@ -136,7 +136,7 @@ def _step_gaps(got: Arrays, want: Arrays) -> list[float]:
     with np.errstate(divide="ignore", invalid="ignore"):
         ours, scores = (np.log(state["probabilities"][:, :, 0]) for state in (got, want))
         apart = np.abs(scores[:, :, None] - scores[:, None, :]) > TOLERANCE
-    live = scores > _LEAST_PRECISE
+    live = np.maximum(ours, scores) > _LEAST_PRECISE  # On either side.
     clear = (apart.sum(axis=2) == scores.shape[1] - 1) & live
     clear[:, -1] = False  # The last may tie with one that was left out.
     ordered = ("hidden", "previous", "quotas", "chars_left", "length", "choices")

@@ -47,31 +47,31 @@ class _Builder:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
-    def node(self, operator: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> list[str]:
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
-        results = [f"{operator}_{len(self.nodes)}_{index}" for index in range(outputs)]
-        self.nodes.append(helper.make_node(operator, names, results, **attributes))
-        return results
+        result = f"{operator}_{len(self.nodes)}_0"
+        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
+        return result
 
     def _constant(self, values: Any) -> str:
         name = f"constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
         return name
 
-    def maxout(self, rows: str, layer: Layer, norm: Layer) -> list[str]:
+    def maxout(self, rows: str, layer: Layer, norm: Layer) -> str:
         weights, bias = parameter(layer, "W"), parameter(layer, "b")  # [units, pieces, inputs]
         shape = np.array([-1, *bias.T.shape], np.int64)
         by_piece = weights.transpose(2, 1, 0).reshape(weights.shape[2], -1)
         scores = self.node("Gemm", rows, by_piece, bias.T.ravel())
-        pieces = self.node("Reshape", *scores, shape)
-        best = self.node("ReduceMax", *pieces, np.array([1], np.int64), keepdims=0)
+        pieces = self.node("Reshape", scores, shape)
+        best = self.node("ReduceMax", pieces, np.array([1], np.int64), keepdims=0)
         scale, shift = parameter(norm, "G"), parameter(norm, "b")
-        return self.node("LayerNormalization", *best, scale, shift, epsilon=_THINC_EPSILON)
+        return self.node("LayerNormalization", best, scale, shift, epsilon=_THINC_EPSILON)
 
     def crop(self, rows: str, first: int, last: int) -> str:
         """Leave out so many rows at the start and at the end."""
         bounds = (np.array([bound], np.int64) for bound in (first, -last or _NO_END))
-        return self.node("Slice", rows, *bounds)[0]
+        return self.node("Slice", rows, *bounds)
 
 
 def token_graph(nlp: Language) -> onnx.ModelProto:
@@ -84,17 +84,17 @@ def token_graph(nlp: Language) -> onnx.ModelProto:
     (linear,) = layers_named(tokens, "linear")
     build = _Builder()
     empty_row_first = build.node(
-        "Pad", *build.maxout("embedded", *mix), np.array([1, 0, 0, 0], np.int64)
+        "Pad", build.maxout("embedded", *mix), np.array([1, 0, 0, 0], np.int64)
     )
-    (rows,) = build.node("Gather", *empty_row_first, "layout")
+    rows = build.node("Gather", empty_row_first, "layout")
     for layer, norm in windows:
         before, middle, after = (build.crop(rows, first, 2 - first) for first in range(3))
-        (window,) = build.node("Concat", before, middle, after, axis=1)
-        (rows,) = build.node("Add", middle, *build.maxout(window, layer, norm))
+        window = build.node("Concat", before, middle, after, axis=1)
+        rows = build.node("Add", middle, build.maxout(window, layer, norm))
     vectors = build.node("Gemm", rows, parameter(linear, "W").T, parameter(linear, "b"))
     weights = parameter(lower, "W").transpose(3, 0, 2, 1).reshape(lower.get_dim("nI"), -1)
     bias = in_graph_order(model, np.zeros_like(parameter(lower, "pad"))).ravel()
-    build.node("Gemm", *vectors, weights, bias)
+    build.node("Gemm", vectors, weights, bias)
     build.nodes[-1].output[0] = "features"
 
     value = helper.make_tensor_value_info

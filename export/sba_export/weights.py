@@ -58,7 +58,7 @@ def save_graphs(
                 continue
             stored, offset = store.add(values)
             if stored.dtype != values.dtype:
-                _widen_on_use(model.graph, tensor.name)
+                _widen_on_use(model.graph, tensor)
                 tensor.CopyFrom(numpy_helper.from_array(stored, f"{tensor.name}.half"))
             set_external_data(tensor, WEIGHTS, offset, stored.nbytes)
             tensor.ClearField("raw_data")
@@ -67,15 +67,15 @@ def save_graphs(
     return index
 
 
-def _widen_on_use(graph: onnx.GraphProto, name: str) -> None:
-    """Compute `name` from its half-precision copy; ONNX Runtime does so once, as it loads.
+def _widen_on_use(graph: onnx.GraphProto, tensor: TensorProto) -> None:
+    """Compute a tensor from its half-precision copy; ONNX Runtime does so once, as it loads.
 
     A large table of which only rows are read stays narrow, and those rows are widened instead.
     """
+    name = tensor.name
     users = [(place, node) for place, node in enumerate(graph.node) if name in node.input]
     (place, user), *others = users
-    table = next(tensor for tensor in graph.initializer if tensor.name == name)
-    if user.op_type == "Gather" and not others and table.dims[0] >= _LARGE_TABLE_ROWS:
+    if user.op_type == "Gather" and not others and tensor.dims[0] >= _LARGE_TABLE_ROWS:
         user.input[0], name = f"{name}.half", user.output[0]
         user.output[0] = f"{name}.half"
         place += 1
