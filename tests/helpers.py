@@ -49,7 +49,7 @@ def training_batch(sentences, targets):
 def search(engine, sentences, options):
     """For each sentence, its finished hypotheses as (ids, score), best first."""
     sources = [encode(source, VOCABULARY) for source in sentences]
-    tables = Rules(VOCABULARY).tables(sentences, sources, options.beam_size)
+    tables = Rules(VOCABULARY).tables(sentences, sources, options)
     result = engine.search(engine.encode(collate(sources), options), tables, options)
     return [list(finished(result, row, VOCABULARY.id_count)) for row in range(len(sources))]
 

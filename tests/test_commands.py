@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 import time
 
 import pytest
@@ -29,7 +30,32 @@ def test_json_lines(summarizer):
     assert story["headline"] == expected.text
     assert story["score"] == pytest.approx(expected.score, abs=1e-3)
     assert [token["text"] for token in story["tokens"]] == [t.text for t in expected.tokens]
-    assert blank == {"headline": "", "score": 0, "truncated": False, "tokens": []}
+    assert [token["copied"] for token in story["tokens"]] == [t.copied for t in expected.tokens]
+    flags = {"truncated": False, "fallback": False}
+    assert blank == {"headline": "", "score": 0, "tokens": [], "alternatives": [], **flags}
+
+
+def test_controls(summarizer):
+    arguments = ["--num-hypotheses", 3, "--copy-only", "--ban", "recall", "--ban", "fuel pump"]
+    expected = summarizer.summarize(
+        NEWS[2], num_hypotheses=3, copy_only=True, banned_words=["recall", "fuel pump"]
+    )
+    printed = run("sba-run", *arguments, stdin=NEWS[2]).stdout
+    assert printed.rstrip("\n").split("\t") == [each.text for each in expected.hypotheses]
+
+
+def test_each_file_is_one_article(summarizer, tmp_path):
+    wrapped = "\r\n\r\n".join("\r\n".join(textwrap.wrap(text, 60)) for text in NEWS[:3])
+    (tmp_path / "a.txt").write_bytes(f"OSLO (Wirex) - {wrapped}".encode("utf-16"))
+    (tmp_path / "empty.txt").touch()
+    files = [tmp_path / "a.txt", tmp_path / "empty.txt", "-"]
+    arguments = ["--input-format", "article", "--output-format", "jsonl"]
+    rows = map(json.loads, run("sba-run", *files, *arguments, stdin=NEWS[3]).stdout.splitlines())
+    assert [(row["headline"], row["truncated"]) for row in rows] == [
+        (summarizer.summarize(NEWS[0]).text, True),
+        ("", False),
+        (summarizer.summarize(NEWS[3]).text, False),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,8 @@ def worked():
     encoder, decoder = network.encoder, network.decoder
     x, h, g = worked_encoders(network, SOURCE)
     table = encoder.embedding.weight.numpy()
-    d0 = np.tanh(affine(encoder.bridge, h.mean(axis=0)) + encoder.styles.weight[0].numpy())
+    tags = encoder.styles.weight[0] + encoder.budgets.weight[0]
+    d0 = np.tanh(affine(encoder.bridge, h.mean(axis=0)) + tags.numpy())
     copied = np.array([affine(encoder.copy_input, row) for row in np.hstack([h, x])])
     inputs = [
         table[END],

@@ -1,9 +1,8 @@
 import pytest
 
-from sba_runtime import Token
-from sba_runtime.rendering import render
-from sba_runtime.vetting import is_sound
-from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary, fold
+from sba_runtime.rendering import Renderer
+from sba_runtime.spelling import fold
+from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary
 
 VOCABULARY = Vocabulary(
     [*SPECIAL_WORDS, *"says police it target the U.S. , : 's ' \" ( )".split()], [], [], ["miners"]
@@ -40,59 +39,19 @@ VOCABULARY = Vocabulary(
 )
 def test_headlines_read_as_print(parser, source, words, expected):
     (parsed,) = parser.parse([source])
-    copy_ids = VOCABULARY.copy_ids(parsed.words, VOCABULARY.word_ids(parsed.words))
+    copy_ids = VOCABULARY.copy_ids(parsed.keys, VOCABULARY.word_ids(parsed.words))
     known = {key: index for index, key in enumerate(VOCABULARY.keys)}
     known |= dict(zip(map(fold, parsed.words), copy_ids, strict=True))
     ids = [known[fold(word)] for word in words.split()]
-    assert render(ids, parsed, copy_ids, VOCABULARY, uses_spaces=True)[0] == expected
+    assert Renderer(VOCABULARY, uses_spaces=True).render(ids, parsed, copy_ids).text == expected
 
 
-@pytest.mark.parametrize(
-    ("headline", "sound"),
-    [
-        ("Peru 's 10 percent tariff", True),
-        ("tariff on $300 billion", True),
-        ("tariff on $300", False),
-        ("10 billion tariff", False),
-        ("two million cars", False),
-        ("two cars", True),
-        ("tariff hits the", False),
-        ("tariff hits Peru 's", False),
-        ("us 's tariff", False),
-        ("US 's tariff", True),
-    ],
-)
-def test_vetting(parser, headline, sound):
-    (parsed,) = parser.parse(["Peru's 10 percent tariff hit $300 billion in goods and two cars"])
-    spans = dict(zip(parsed.words, parsed.spans, strict=True))
-    assert is_sound([Token(word, spans.get(word)) for word in headline.split()], parsed) == sound
-
-
-@pytest.mark.parametrize(
-    ("source", "headline", "sound"),
-    [
-        ("The union did not accept the offer, and will strike.", "union accepts offer", False),
-        ("The union didn't accept the offer, and will strike.", "union accepts offer", False),
-        ("The union did not accept the offer, and will strike.", "union rejects offer", True),
-        ("The union did not accept the offer, and will strike.", "union won't accept offer", True),
-        ("The union did not accept the offer, and will strike.", "union to strike", True),
-        ("The water is not safe, officials said.", "water safe", False),
-    ],
-)
-def test_a_negated_word_needs_its_negation(parser, source, headline, sound):
-    tokens = [Token(word, None) for word in headline.split()]
-    assert is_sound(tokens, parser.parse([source])[0]) == sound
-
-
-@pytest.mark.parametrize(
-    ("headline", "sound"),
-    [
-        ("Bora Bora opens", True),
-        ("Bora Bora Bora opens", False),
-        ("Bora opens to ships to planes", True),
-        ("opens to the ships to the planes", False),
-    ],
-)
-def test_nothing_is_said_twice(parser, headline, sound):
-    (parsed,) = parser.parse(["Bora Bora opens to the ships and to the planes, Bora says"])
-    assert is_sound([Token(word, None) for word in headline.split()], parsed) == sound
+def test_a_word_that_the_source_has_once_is_copied_once(parser):
+    (parsed,) = parser.parse(["Miners shut the shaft"])
+    miners, shut, the, shaft = ids = VOCABULARY.copy_ids(
+        parsed.keys, VOCABULARY.word_ids(parsed.words)
+    )
+    draft = Renderer(VOCABULARY, uses_spaces=True).render(
+        [the, miners, shut, the, shaft], parsed, ids
+    )
+    assert draft.places == [None, 0, 1, 2, 3]

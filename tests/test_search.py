@@ -6,13 +6,13 @@ from itertools import compress, product
 import pytest
 
 from helpers import VOCABULARY, search, sentence, tiny_network, training_batch
-from sba_export.eager import EagerEngine
 from sba_export.samples import sample_sentence
 from sba_runtime.engine import OnnxEngine
 from sba_runtime.features import encode
+from sba_runtime.options import Options
 from sba_runtime.rules import Rules
-from sba_runtime.search import Options
 from sba_runtime.vocabulary import END, SPECIAL_WORDS, Vocabulary
+from sba_train.eager import EagerEngine
 from sba_train.network.ops import top_k
 
 SOURCE = sentence("Zorb cats 4.2 Yip cats", heads=[1, 1, 3, 1, 3])
@@ -112,7 +112,7 @@ def test_a_model_that_never_wants_to_end_still_cannot_loop(seed):
 def test_names_and_quantities_need_the_source():
     vocabulary = Vocabulary([*SPECIAL_WORDS, "Peru", "Chile", "two", "six-day", "wins"], [], [])
     source = sentence("PERU takes two")
-    tables = Rules(vocabulary).tables([source], [encode(source, vocabulary)], beam_size=1)
+    tables = Rules(vocabulary).tables([source], [encode(source, vocabulary)], Options(beam_size=1))
     assert list(compress(vocabulary.outputs, tables["quotas"][0, 0])) == ["Peru", "two", "wins"]
 
 

@@ -10,14 +10,14 @@ import pytest
 
 from helpers import NEWS, ROOT
 from sba_bench.texts import SENTENCES
-from sba_export.eager import EagerEngine
 from sba_runtime import DeviceError, SbaError, Summarizer
 from sba_runtime.bundle import BUILT_IN, Bundle, file_hash
 from sba_runtime.devices import gpu_count, open_session
+from sba_runtime.options import Options
 from sba_runtime.pipeline import Pipeline
-from sba_runtime.search import Options
 from sba_train import pipeline_files
 from sba_train.checkpoint import Checkpoint
+from sba_train.eager import EagerEngine
 
 TEXTS = NEWS + SENTENCES.read_text().splitlines()
 CHECKPOINT = ROOT / "checkpoints" / "built_in.pt"
@@ -92,6 +92,9 @@ def test_a_long_text_says_that_it_was_cut(summarizer):
         lambda s: s.summarize("x", beam_size=0),
         lambda s: s.summarize("x", max_chars=0),
         lambda s: s.summarize("x", length_penalty=float("nan")),
+        lambda s: s.summarize("x", num_hypotheses=0),
+        lambda s: s.summarize("x", banned_words="one string"),
+        lambda s: s.summarize("x", banned_words=[1]),
         lambda s: s.summarize_batch("one string"),
         lambda _: Summarizer(device="tpu"),
         lambda _: Summarizer(threads=0),
@@ -118,7 +121,8 @@ def test_a_cuda_session_never_falls_back():
 def test_the_runtime_needs_neither_torch_nor_onnx():
     script = (
         "import sys; sys.modules.update(torch=None, onnx=None, sba_train=None, sba_export=None);"
-        f"import sba_runtime.cli as cli; print(cli.Summarizer().summarize({NEWS[0]!r}))"
+        f"import sba_runtime.cli; from sba_runtime import Summarizer;"
+        f"print(Summarizer().summarize({NEWS[0]!r}))"
     )
     assert len(subprocess.check_output([sys.executable, "-c", script]).split()) > 2
 

@@ -8,6 +8,7 @@ import pytest
 from helpers import NEWS, VOCABULARY
 from sba_runtime.cleaning import MAX_CHARACTERS, clean
 from sba_runtime.sentence import MAX_WORDS
+from sba_runtime.spelling import fold_all
 from sba_runtime.vocabulary import UNKNOWN
 
 
@@ -63,7 +64,7 @@ def test_lookup_ignores_case_and_digits_but_copying_does_not():
     words = ["4.2", "CATS", "3.5", "Zorb", "4.2", "zorb", "Big"]
     ids = VOCABULARY.word_ids(words)
     assert ids == [6, 2, 6, UNKNOWN, 6, UNKNOWN, 5]
-    assert VOCABULARY.copy_ids(words, ids) == [5, 2, 7, 8, 5, 8, 11]
+    assert VOCABULARY.copy_ids(fold_all(words), ids) == [5, 2, 7, 8, 5, 8, 11]
 
 
 def test_spans_point_into_the_text_as_it_was_given(parser):

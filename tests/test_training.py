@@ -67,6 +67,11 @@ def test_train_export_run(tmp_path):
     assert_one_line_error(run("sba-train", *again, "--related", dev), "0 --related files")
     assert run("sba-train", *again, "--learning-rate", 1e-4).returncode == 0
 
+    second = (tmp_path / "run").rename(tmp_path / "second") / "best.pt"
+    risky = [*arguments, "--minimize-risk", "--max-steps", 3, "--batch-size", 8, "--threads", 1]
+    assert_one_line_error(run("sba-train", *risky), "needs --init")
+    assert "dev risk" in run("sba-train", *risky, "--init", second, "--learning-rate", 1e-4).stderr
+
     exported = run("sba-export", tmp_path / "run" / "best.pt")
     assert (exported.returncode, exported.stderr) == (0, "")
     assert "Parity" in exported.stdout
@@ -96,10 +101,10 @@ def test_a_diverged_run_replaces_no_checkpoint(prepared, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_a_related_set_never_outweighs_the_main_one():
+def test_a_related_set_has_at_most_three_times_the_main_ones_weight():
     corpus = Corpus(["main"] * 3, [["large"] * 50, ["small"]], [])
-    assert sorted(corpus.draw_epoch(random.Random(0))) == ["large"] * 3 + ["main"] * 3 + ["small"]
-    assert corpus.epoch_size == 7
+    assert sorted(corpus.draw_epoch(random.Random(0))) == ["large"] * 9 + ["main"] * 3 + ["small"]
+    assert corpus.epoch_size == 13
 
 
 def test_output_words_keep_their_usual_case_and_hold_no_figure():

@@ -11,7 +11,7 @@ from sba_runtime import Summarizer
 from sba_runtime.bundle import BUILT_IN
 from sba_runtime.console import DeviceOption, EncodingOption, ModelOption, new_app
 from sba_runtime.errors import InputError, OptionError, SbaError
-from sba_runtime.search import MAX_BEAM_SIZE, Options
+from sba_runtime.options import MAX_BEAM_SIZE, Options
 from sba_runtime.summarizer import MAX_THREADS, open_pipeline
 from sba_runtime.workers import usable_cores
 from sba_train.pairs import read_pairs
@@ -121,6 +121,7 @@ def rouge(
     for name, value in score(rows, texts).items():
         print(f"{name}  {value:.2f}")
     print(f"words a headline  {fmean(len(text.split()) for text in texts):.1f}")
+    print(f"fallbacks  {fmean(headline.fallback for headline in headlines):.1%}")
 
 
 @app.command(name="cuda")

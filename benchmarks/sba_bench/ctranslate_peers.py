@@ -28,30 +28,33 @@ _WORDS = ["<unk>", "<s>", "</s>", *map(str, range(3, 5000))]
 _STEPS = 10
 
 
-def convert_flan(folder: Path) -> None:
+def convert_flan(folder: Path, name: str = _FLAN) -> None:
     """Fetch the model from Hugging Face, or from that library's cache, and convert it."""
     from transformers.utils import logging
 
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        converter = ctranslate2.converters.TransformersConverter(_FLAN, copy_files=[_TOKENIZER])
+        converter = ctranslate2.converters.TransformersConverter(name, copy_files=[_TOKENIZER])
         converter.convert(str(folder), quantization="int8")
     except Exception as error:  # The hub's client raises many kinds when it cannot connect.
-        raise ModelError(f"cannot fetch {_FLAN}: {first_line(error)}") from None
+        raise ModelError(f"cannot fetch {name}: {first_line(error)}") from None
 
 
-def open_flan(folder: Path, beam_size: int, threads: int) -> System:
-    """Text in to text out."""
-    from tokenizers import Tokenizer
+class Flan:
+    """A converted model."""
 
-    tokenizer: Any = Tokenizer.from_file(str(folder / _TOKENIZER))
-    translator = _translator(folder, threads)
+    def __init__(self, folder: Path, threads: int) -> None:
+        from tokenizers import Tokenizer
 
-    def run(texts: Sequence[Text], watch: Stopwatch) -> list[str]:
-        sources = [tokenizer.encode(_PROMPT + text.source).tokens for text in texts]
-        results = translator.translate_batch(
-            sources,
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / _TOKENIZER))
+        self._translator = _translator(folder, threads)
+
+    def answer(self, prompts: Sequence[str], beam_size: int) -> list[str]:
+        """Text in to text out."""
+        tokenizer = self._tokenizer
+        results = self._translator.translate_batch(
+            [tokenizer.encode(prompt).tokens for prompt in prompts],
             beam_size=beam_size,
             max_batch_size=_SORTED_BATCH,
             max_decoding_length=_MAX_PIECES,
@@ -59,7 +62,11 @@ def open_flan(folder: Path, beam_size: int, threads: int) -> System:
         best = [result.hypotheses[0] for result in results]
         return [tokenizer.decode(list(map(tokenizer.token_to_id, pieces))) for pieces in best]
 
-    return run
+
+def open_flan(folder: Path, beam_size: int, threads: int) -> System:
+    """The model, asked for headlines."""
+    flan = Flan(folder, threads)
+    return lambda texts, _: flan.answer([_PROMPT + text.source for text in texts], beam_size)
 
 
 def build_transformer(folder: Path) -> None:

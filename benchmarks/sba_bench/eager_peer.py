@@ -4,11 +4,11 @@ from pathlib import Path
 
 import torch
 
-from sba_export.eager import EagerEngine
 from sba_export.weights import load_network
 from sba_runtime.bundle import PARSER_FOLDER, Bundle
 from sba_runtime.parsing import Parser
 from sba_runtime.pipeline import Pipeline
+from sba_train.eager import EagerEngine
 
 
 def eager_pipeline(path: Path, threads: int) -> Pipeline:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from sba_runtime.errors import SbaError
 from sba_runtime.features import Arrays
+from sba_runtime.options import Options
 from sba_runtime.pipeline import Pipeline
-from sba_runtime.search import Engine, Options
+from sba_runtime.search import Engine
 from sba_runtime.summarizer import open_pipeline
 
 from .texts import Text

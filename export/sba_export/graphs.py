@@ -13,20 +13,22 @@ from onnxscript import optimizer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sba_runtime.bundle import ENCODER, STEP, STRUCTURE
+from sba_runtime.bundle import ATTENTION, ENCODER, STEP, STRUCTURE
 from sba_runtime.features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS
-from sba_runtime.search import STATE, Options, beam_rows
+from sba_runtime.options import Options
+from sba_runtime.search import STATE, beam_rows
 from sba_runtime.vocabulary import Vocabulary
+from sba_train.eager import EagerEngine, Tensors, as_tensors, step_arguments
 from sba_train.network import Sba
+from sba_train.network.decoder import Memory
 
-from .eager import EagerEngine, Tensors, as_tensors, step_arguments
 from .samples import sample_inputs
 
 OPSET = 18
 
 # The free axes of each input; "-" is an axis whose size is fixed.
 _FREE_AXES = {
-    "batch": "lengths word_chars may_end offsets",
+    "batch": "lengths budgets word_chars may_end offsets",
     "batch length": (
         "word_ids source_ids embedded semantic_keys label_ids family_places states copy_inputs"
     ),
@@ -79,6 +81,11 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
     def step(inputs: Tensors) -> Sequence[Tensor]:
         return tuple(engine.step(*step_arguments(inputs)))
 
+    def attention(inputs: Tensors) -> Sequence[Tensor]:
+        source = Memory(*(inputs[name] for name in Memory._fields))
+        hidden, prediction = engine.step.predict(source, inputs["previous"], inputs["hidden"])
+        return hidden, prediction.attentions, prediction.fused, prediction.gate
+
     with torch.no_grad():
         encoding = network.encoder(*(sample[name] for name in ENCODER_INPUTS))
     passed_on = {name: getattr(encoding, name) for name in PASSED_ON}
@@ -103,6 +110,11 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
         ),
         STEP: _trace(
             _Part(engine.step, step), memory | as_tensors(start), [f"next_{name}" for name in STATE]
+        ),
+        ATTENTION: _trace(
+            _Part(engine.step, attention),
+            memory | as_tensors({"previous": start["previous"]}),
+            ["next_hidden", "attentions", "fused", "gate"],
         ),
     }
 

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from onnxruntime import InferenceSession
 from spacy.language import Language
 
 from sba_runtime.bundle import PARSER_GRAPH
-from sba_runtime.devices import open_session
+from sba_runtime.devices import open_session, run_named
 from sba_runtime.engine import OnnxEngine
 from sba_runtime.features import Array, Arrays
-from sba_runtime.search import Options, beam_rows
+from sba_runtime.options import Options
+from sba_runtime.search import beam_rows
 from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.token_network import TokenNetwork, in_graph_order, parser_model
 from sba_runtime.vocabulary import UNKNOWN, Vocabulary
+from sba_train.eager import EagerEngine, as_tensors, step_arguments
 from sba_train.network import Sba
 
-from .eager import EagerEngine, as_tensors, step_arguments
 from .samples import sample_inputs, sample_sentence
 
 TOLERANCE = 1e-3
@@ -97,8 +97,8 @@ def _compare(
 ) -> Comparison:
     batch, start = sample_inputs(vocabulary, lengths, Options(beam_size))
     expected = eager.encode(batch, Options(beam_size))
-    actual = _run(graphs.encoder, batch | {"beam_rows": beam_rows(len(lengths), beam_size)})
-    actual |= _run(graphs.structure, batch | actual)
+    actual = run_named(graphs.encoder, batch | {"beam_rows": beam_rows(len(lengths), beam_size)})
+    actual |= run_named(graphs.structure, batch | actual)
     real = batch["source_ids"] != UNKNOWN
 
     def gap_at_words(name: str) -> float:
@@ -118,17 +118,12 @@ def _compare(
         inputs = actual | start | {name: value.numpy() for name, value in state._asdict().items()}
         state = eager.step(memory, plan, state)
         got = {
-            name.removeprefix("next_"): value for name, value in _run(graphs.step, inputs).items()
+            name.removeprefix("next_"): value
+            for name, value in run_named(graphs.step, inputs).items()
         }
         steps += _step_gaps(got, {name: value.numpy() for name, value in state._asdict().items()})
     structure = gap_at_words("keys")
     return Comparison(lengths, beam_size, float(np.max(encoder)), structure, float(np.max(steps)))
-
-
-def _run(session: InferenceSession, arrays: Arrays) -> Arrays:
-    names = [output.name for output in session.get_outputs()]
-    inputs = {needed.name: arrays[needed.name] for needed in session.get_inputs()}
-    return dict(zip(names, session.run(names, inputs), strict=True))
 
 
 def _step_gaps(got: Arrays, want: Arrays) -> list[float]:

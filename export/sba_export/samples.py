@@ -3,9 +3,10 @@
 import random
 from collections.abc import Sequence
 
-from sba_runtime.features import Arrays, collate, encode
+from sba_runtime.features import MAX_BUDGET, Arrays, collate, encode
+from sba_runtime.options import Options
 from sba_runtime.rules import Rules
-from sba_runtime.search import Options, start_arrays
+from sba_runtime.search import start_arrays
 from sba_runtime.sentence import Sentence
 from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary
 
@@ -34,6 +35,6 @@ def sample_inputs(
     draw = random.Random(sum(lengths))
     sentences = [sample_sentence(vocabulary, length, draw) for length in lengths]
     sources = [encode(sentence, vocabulary) for sentence in sentences]
-    batch = collate(sources)
-    tables = Rules(vocabulary).tables(sentences, sources, options.beam_size)
+    batch = collate(sources, [length % (MAX_BUDGET + 1) for length in lengths])
+    tables = Rules(vocabulary).tables(sentences, sources, options)
     return batch, tables | start_arrays(tables, options)

@@ -10,7 +10,7 @@ from .errors import ModelError
 from .vocabulary import Vocabulary
 
 FORMAT = "sba-bundle"
-VERSION = 2
+VERSION = 3
 BUILT_IN = Path(__file__).parent / "built_in.sba"
 
 MANIFEST = "manifest.json"
@@ -19,7 +19,8 @@ WEIGHTS = "weights.bin"
 PARSER_FOLDER = "parser"
 PARSER_GRAPH = "parser_tokens.onnx"
 """Present only if the parser's architecture is one that export knows."""
-ENCODER, STRUCTURE, STEP = GRAPHS = ("encoder.onnx", "structure.onnx", "decoder_step.onnx")
+GRAPHS = ("encoder.onnx", "structure.onnx", "decoder_step.onnx", "attention.onnx")
+ENCODER, STRUCTURE, STEP, ATTENTION = GRAPHS
 
 
 def check_version(content: Any, kind: str, newest: int, path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 MAX_CHARACTERS = 1000
 """How much of a text is read. It also bounds the time that spaCy spends on one huge token."""
 
-_MAX_SCANNED = 20 * MAX_CHARACTERS  # Leaves room for indentation and decomposed accents.
+MAX_SCANNED = 20 * MAX_CHARACTERS  # Leaves room for indentation and decomposed accents.
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs"})
 _JOINERS = "\u200c\u200d"  # Part of the spelling in emoji and in some scripts.
 
@@ -24,14 +24,24 @@ class CleanText(NamedTuple):
 
     def in_original(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """Where the original has these parts of the text."""
-        if isinstance(self.starts, range):
+        if isinstance(self.starts, range) and self.starts.start == 0:
             return spans
         return [(self.starts[start], self.ends[end - 1]) for start, end in spans]
+
+    def part(self, start: int, end: int, truncated: bool) -> "CleanText":
+        """Some of the text."""
+        cut = slice(start, end)
+        return CleanText(self.text[cut], self.starts[cut], self.ends[cut], truncated)
+
+    def moved(self, offset: int) -> "CleanText":
+        """The same text, where the original has `offset` more characters before it."""
+        starts, ends = ([place + offset for place in each] for each in (self.starts, self.ends))
+        return self._replace(starts=starts, ends=ends)
 
 
 def clean(original: str) -> CleanText:
     """Clean a text, and cut it after the last whole word within `MAX_CHARACTERS`."""
-    text = original[:_MAX_SCANNED]
+    text = original[:MAX_SCANNED]
     starts: Sequence[int]
     ends: Sequence[int]
     if text.isascii() and text.isprintable() and "  " not in text and not text.startswith(" "):
@@ -39,7 +49,7 @@ def clean(original: str) -> CleanText:
     else:
         text, starts, ends = _rewrite(text)
     text = text.rstrip(" ")
-    truncated = len(text) > MAX_CHARACTERS or bool(original[_MAX_SCANNED:].strip())
+    truncated = len(text) > MAX_CHARACTERS or bool(original[MAX_SCANNED:].strip())
     if len(text) > MAX_CHARACTERS:
         text = re.sub(r" \S*$", "", text[: MAX_CHARACTERS + 1])[:MAX_CHARACTERS]
     return CleanText(text, starts, ends, truncated)
@@ -62,6 +72,8 @@ def _rewrite(original: str) -> tuple[str, list[int], list[int]]:
             if characters and len(joined) == 1:
                 characters[-1], ends[-1] = joined, place + 1
                 continue
+        if len(characters) > MAX_CHARACTERS + 1:  # Enough to show that the text is too long.
+            break
         characters.append(character)
         starts.append(place)
         ends.append(place + 1)

@@ -9,6 +9,7 @@ import onnxruntime
 
 from .bundle import ENCODER, STEP
 from .errors import DeviceError, ModelError, first_line
+from .features import Arrays
 
 _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
@@ -65,3 +66,10 @@ def open_session(graph: Path, device: str) -> onnxruntime.InferenceSession:
     if device == "cuda" and session.get_providers()[0] != _CUDA:
         raise DeviceError(f"ONNX Runtime could not load its CUDA provider; {CUDA_REMEDY}")
     return session
+
+
+def run_named(session: onnxruntime.InferenceSession, arrays: Arrays) -> Arrays:
+    """Run a graph the plain way, on those of the arrays that it reads."""
+    names = [output.name for output in session.get_outputs()]
+    inputs = {needed.name: arrays[needed.name] for needed in session.get_inputs()}
+    return dict(zip(names, session.run(names, inputs), strict=True))

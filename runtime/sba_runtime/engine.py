@@ -7,10 +7,11 @@ from pathlib import Path
 from onnxruntime import InferenceSession, OrtValue
 
 from .bindings import Bound, Values
-from .bundle import GRAPHS
+from .bundle import ENCODER, STEP, STRUCTURE
 from .devices import open_session
 from .features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS, Array, Arrays
-from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, Options, beam_rows, offsets, start_arrays
+from .options import Options
+from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, beam_rows, offsets, start_arrays
 
 _KEPT_SHAPES = 48
 _KEPT_BEAM = 10  # Wider beams have large buffers, and gain little from keeping them.
@@ -24,7 +25,7 @@ class OnnxEngine:
     def __init__(self, folder: Path, device: str) -> None:
         self.device = device
         self.encoder, self.structure, self.step = (
-            open_session(folder / graph, device) for graph in GRAPHS
+            open_session(folder / graph, device) for graph in (ENCODER, STRUCTURE, STEP)
         )
         self._idle: dict[tuple[int, Options], _Search] = {}  # The longest unused come first.
         self._lock = threading.Lock()

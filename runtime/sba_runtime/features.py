@@ -19,7 +19,10 @@ FAMILY_GROUPS = ("small", "large")
 _SMALL_FAMILY = 3
 _GROUP_INPUTS = [(f"{group}_members", f"{group}_sizes") for group in FAMILY_GROUPS]
 
-ENCODER_INPUTS = ("word_ids", "source_ids", "lengths")
+MAX_BUDGET = 14
+"""The longest headline that the model can be asked for. Few are longer anyway."""
+
+ENCODER_INPUTS = ("word_ids", "source_ids", "lengths", "budgets")
 PASSED_ON = ("embedded", "semantic_keys")
 """The encoder's outputs that only the structural encoder reads."""
 STRUCTURE_INPUTS = ("label_ids", "family_places", *chain(*_GROUP_INPUTS))
@@ -37,7 +40,7 @@ class Source(NamedTuple):
 def encode(sentence: Sentence, vocabulary: Vocabulary) -> Source:
     """Look a sentence up."""
     word_ids = vocabulary.word_ids(sentence.words)
-    copy_ids = vocabulary.copy_ids(sentence.words, word_ids)
+    copy_ids = vocabulary.copy_ids(sentence.keys, word_ids)
     return Source(word_ids, copy_ids, vocabulary.label_ids(sentence.labels), sentence.heads)
 
 
@@ -59,15 +62,17 @@ def pad(rows: Sequence[Sequence[int]], width: int, filler: int) -> Array:
     return np.fromiter(values, np.int64, len(values)).reshape(-1, width)
 
 
-def collate(sources: Sequence[Source]) -> Arrays:
-    """Pad non-empty sentences into one batch."""
+def collate(sources: Sequence[Source], budgets: Sequence[int] = ()) -> Arrays:
+    """Pad non-empty sentences into one batch. A budget is a headline's most tokens, or 0."""
     lengths = [len(source.word_ids) for source in sources]
     width = max(lengths)
+    known = [budget if budget <= MAX_BUDGET else 0 for budget in budgets]
     return {
         "word_ids": pad([source.word_ids for source in sources], width, 0),
         "label_ids": pad([source.label_ids for source in sources], width, 0),
         "source_ids": pad([source.copy_ids for source in sources], width, UNKNOWN),
         "lengths": np.array(lengths, np.int32),
+        "budgets": np.array(known or [0] * len(sources), np.int64),
         **_collate_families(sources, width),
     }
 

@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 
 from .cleaning import CleanText, clean
 from .errors import ModelError, first_line
+from .lead import read_lead
 from .sentence import MAX_WORDS, Sentence
 
 _ATTRIBUTES = [IDX, LENGTH, HEAD, DEP]
@@ -66,14 +67,14 @@ class Parser:
         return cls(nlp)
 
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
-        """Parse texts, in order."""
-        cleaned = [clean(text) for text in texts]
+        """Parse each text's lead, in order."""
+        cleaned = [read_lead(text) for text in texts]
         with self._lock, self._zone():
             docs = self.annotate([source.text for source in cleaned])
             return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
 
     def split(self, text: str) -> list[str]:
-        """The words that `parse` finds, without the cost of a tree."""
+        """A whole text's words as `parse` finds them, without the cost of a tree."""
         source = clean(text)
         with self._lock, self._zone():
             return self._sentence(self.nlp.make_doc(source.text), source).words

@@ -1,17 +1,18 @@
 """Texts to headlines, stage by stage, on any engine."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
-from .features import Source, collate, encode
+from .choosing import Choice
+from .features import collate
 from .headline import Headline
-from .rendering import render, verbatim
+from .options import MAX_BEAM_SIZE, Options
+from .rendering import Renderer
 from .rules import Rules
-from .search import Candidate, Engine, Options, finished
-from .sentence import Sentence
-from .vetting import is_sound
+from .search import Engine, finished
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 
 BATCH_SIZE = 16  # More would not stay in a CPU's cache.
 _BATCH_WORDS = 800  # Bounds the memory that long sentences take.
-_FEWEST_WORDS_TO_SHORTEN = 4
+_READ_AHEAD = 512  # Texts that are sorted by length together.
+_BEAM_A_HYPOTHESIS = 3
 
 Lap = Callable[[str], None]
 """Called with a stage's name as it ends: parse, encode, decode or rest."""
@@ -37,7 +39,7 @@ def shares(texts: Sequence[str], most: int) -> list[list[str]]:
 
 
 class Pipeline:
-    """Parses, batches by length, searches and renders."""
+    """Parses, batches by length, searches and chooses."""
 
     def __init__(
         self, parser: "Parser", vocabulary: Vocabulary, engine: Engine, threads: int = 1
@@ -47,62 +49,60 @@ class Pipeline:
         self.engine = engine
         self.threads = threads
         self.rules = Rules(vocabulary)
+        self.renderer = Renderer(vocabulary, parser.uses_spaces)
+
+    def stream(self, texts: Iterable[str], options: Options) -> Iterator[Headline]:
+        """As `run`, in bounded memory."""
+        waiting = iter(texts)
+        while chunk := list(islice(waiting, _READ_AHEAD)):
+            yield from self.run(chunk, options)
 
     def run(self, texts: Sequence[str], options: Options, lap: Lap = _ignore) -> list[Headline]:
         """One headline for each text, in order."""
-        if self.threads == 1 or len(parts := shares(texts, self.threads)) == 1:
-            return self._run(texts, options, lap)
-        with ThreadPoolExecutor(len(parts)) as pool:
-            found = pool.map(lambda part: self._run(part, options, lap), parts)
-            return [headline for headlines in found for headline in headlines]
 
-    def _run(self, texts: Sequence[str], options: Options, lap: Lap) -> list[Headline]:
+        def headlines(part: Sequence[str]) -> list[Headline]:
+            found = [choice.headline() for choice in self.choose(part, options, lap)]
+            lap("rest")
+            return found
+
+        if self.threads == 1 or len(parts := shares(texts, self.threads)) == 1:
+            return headlines(texts)
+        with ThreadPoolExecutor(len(parts)) as pool:
+            return [headline for found in pool.map(headlines, parts) for headline in found]
+
+    def choose(self, texts: Sequence[str], options: Options, lap: Lap = _ignore) -> list[Choice]:
+        """Search for each text until it has its hypotheses, or no search is left to try."""
         sentences = self.parser.parse(texts)
         lap("parse")
-        headlines = {
-            index: headline
-            for index, sentence in enumerate(sentences)
-            if (headline := _already_short(sentence, options))
-        }
-        waiting = [index for index in range(len(texts)) if index not in headlines]
-        waiting.sort(key=lambda index: -len(sentences[index].words))
+        choices = [Choice(sentence, self.renderer, options) for sentence in sentences]
+        waiting = [choice for choice in choices if choice.wants_more]
+        if not (options.max_words or options.max_chars):
+            self._search(waiting, options, lap)
+        else:
+            # A limit leaves alone a headline that fits it anyway.
+            self._search(waiting, replace(options, max_words=None, max_chars=None), lap)
+            too_long = [choice for choice in waiting if not choice.found]
+            for choice in too_long:
+                choice.tighten()
+            self._search(too_long, options, lap)
+        if options.num_hypotheses > 1:
+            beam = max(2 * options.beam_size, _BEAM_A_HYPOTHESIS * options.num_hypotheses)
+            few = [choice for choice in waiting if choice.found and choice.wants_more]
+            self._search(few, replace(options, beam_size=min(beam, MAX_BEAM_SIZE)), lap)
+        return choices
+
+    def _search(self, choices: list[Choice], options: Options, lap: Lap) -> None:
+        waiting = sorted(choices, key=lambda choice: -len(choice.sentence.words))
         while waiting:
-            size = min(BATCH_SIZE, _BATCH_WORDS // len(sentences[waiting[0]].words))
-            indices, waiting = waiting[:size], waiting[size:]
-            found = self._search([sentences[index] for index in indices], options, lap)
-            headlines.update(zip(indices, found, strict=True))
-        lap("rest")
-        return [headlines[index] for index in range(len(texts))]
-
-    def _search(self, sentences: list[Sentence], options: Options, lap: Lap) -> Iterator[Headline]:
-        sources = [encode(sentence, self.vocabulary) for sentence in sentences]
-        batch = collate(sources)
-        tables = self.rules.tables(sentences, sources, options.beam_size)
-        lap("rest")
-        memory = self.engine.encode(batch, options)
-        lap("encode")
-        result = self.engine.search(memory, tables, options)
-        lap("decode")
-        for row, (sentence, source) in enumerate(zip(sentences, sources, strict=True)):
-            candidates = finished(result, row, self.vocabulary.id_count)
-            yield self._first_sound(candidates, sentence, source, options)
-
-    def _first_sound(
-        self, candidates: Iterator[Candidate], sentence: Sentence, source: Source, options: Options
-    ) -> Headline:
-        for ids, score in candidates:
-            text, tokens = render(
-                ids, sentence, source.copy_ids, self.vocabulary, self.parser.uses_spaces
-            )
-            if options.fits(text) and is_sound(tokens, sentence):
-                return Headline(text, score, tokens, sentence.truncated)
-        return Headline("", 0.0, (), sentence.truncated)  # Nothing is sound and within limits.
-
-
-def _already_short(sentence: Sentence, options: Options) -> Headline | None:
-    """A text with too few words to choose from is its own headline: the model would invent."""
-    lettered = (word for word in sentence.words if any(map(str.isalpha, word)))
-    if any(islice(lettered, _FEWEST_WORDS_TO_SHORTEN - 1, None)):
-        return None
-    text, tokens = verbatim(sentence)
-    return Headline(text, 0.0, tokens, sentence.truncated) if options.fits(text) else None
+            size = min(BATCH_SIZE, _BATCH_WORDS // len(waiting[0].sentence.words))
+            group, waiting = waiting[:size], waiting[size:]
+            sources = [choice.source for choice in group]
+            batch = collate(sources, [choice.budget for choice in group])
+            tables = self.rules.tables([choice.sentence for choice in group], sources, options)
+            lap("rest")
+            memory = self.engine.encode(batch, options)
+            lap("encode")
+            result = self.engine.search(memory, tables, options)
+            lap("decode")
+            for row, choice in enumerate(group):
+                choice.consider(finished(result, row, self.vocabulary.id_count))

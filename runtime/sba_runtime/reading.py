@@ -69,6 +69,16 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     return chain.from_iterable(read_blocks(path, encoding))
 
 
+def read_story(path: Path, encoding: str, enough: int) -> str:
+    """A file as one text with LF line ends, read no further than `enough` characters need."""
+    lines: list[str] = []
+    for line in read_lines(path, encoding):
+        lines.append(line)
+        if (enough := enough - len(line) - 1) < 0 and line.strip():
+            break
+    return "\n".join(lines)
+
+
 def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object of a JSON Lines file with its line number. Blank lines are skipped."""
     for number, line in enumerate(read_lines(path, encoding), 1):

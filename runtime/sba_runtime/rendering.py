@@ -1,12 +1,14 @@
 """Ids to a headline that reads as print, in the source's own spelling and spacing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
-from .headline import Token
+from .headline import Hypothesis, Token
 from .sentence import Sentence
-from .vocabulary import END, Vocabulary, fold, fold_all
+from .spelling import fold
+from .vocabulary import END, Vocabulary
 
 # Quotes are compared in their folded, straight form.
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">", "«": "»", '"': '"', "'": "'"}
@@ -27,44 +29,72 @@ class _Piece:
     closes: bool = False
 
 
-def render(
-    ids: Sequence[int],
-    sentence: Sentence,
-    copy_ids: Sequence[int],
-    vocabulary: Vocabulary,
-    uses_spaces: bool,
-) -> tuple[str, tuple[Token, ...]]:
-    """The headline's text and tokens."""
-    source = "".join(sentence.words)
-    casing = str.lower if source.islower() else str.upper if source.isupper() else None
-    pieces: list[_Piece] = []
-    ids = _without_stutter(ids, copy_ids)
-    for word, place in zip(ids, _places(ids, copy_ids), strict=True):
-        if place is None:
-            usual = vocabulary.outputs[word]
-            text = casing(usual) if casing else usual
-        else:
-            text = sentence.words[place]
-            if (
+class Draft(NamedTuple):
+    """A headline that has not been checked yet."""
+
+    text: str
+    words: list[str]
+    places: list[int | None]
+    """Which source word each one is."""
+
+    def hypothesis(self, score: float, sentence: Sentence) -> Hypothesis:
+        """The draft as a caller sees it."""
+        spans = [None if place is None else sentence.spans[place] for place in self.places]
+        return Hypothesis(self.text, score, tuple(map(Token, self.words, spans)))
+
+
+class Renderer:
+    """Prints one model's words."""
+
+    def __init__(self, vocabulary: Vocabulary, uses_spaces: bool) -> None:
+        self.vocabulary = vocabulary
+        self._uses_spaces = uses_spaces
+
+    def render(self, ids: Sequence[int], sentence: Sentence, copy_ids: Sequence[int]) -> Draft:
+        """What the model wrote."""
+        ids = _without_stutter(ids, copy_ids)
+        places = find_places(ids, copy_ids)
+        if len(set(ids)) < len(ids):
+            size = self.vocabulary.output_size
+            spare = [word < size and ids.count(word) > copy_ids.count(word) for word in ids]
+            _copy_once(places, spare)
+        pieces = [
+            _Piece(self.vocabulary.outputs[word] if place is None else sentence.words[place], place)
+            for word, place in zip(ids, places, strict=True)
+        ]
+        return self._print(pieces, sentence)
+
+    def cut(self, places: Sequence[int], sentence: Sentence) -> Draft:
+        """Some of the source's words."""
+        return self._print([_Piece(sentence.words[place], place) for place in places], sentence)
+
+    def _print(self, written: list[_Piece], sentence: Sentence) -> Draft:
+        source = "".join(sentence.words)
+        casing = str.lower if source.islower() else str.upper if source.isupper() else None
+        pieces: list[_Piece] = []
+        for piece in written:
+            if piece.place is None:
+                piece.text = casing(piece.text) if casing else piece.text
+            elif (
                 pieces
                 and not casing
-                and text.istitle()
+                and piece.text.istitle()
+                and _only_starts_sentence(sentence, piece.place)
                 and fold(pieces[-1].text) not in (*_SENTENCE_MARKS, *_PAIRS)
-                and vocabulary.is_common(text)
-                and _only_starts_sentence(sentence, place)
+                and self.vocabulary.is_common(piece.text)
             ):
-                text = text.lower()
-        if pieces or text not in _HUGS_PREVIOUS:
-            pieces.append(_Piece(text, place))
-    if not _MARKS.isdisjoint(fold_all([*sentence.words, *(piece.text for piece in pieces)])):
-        pieces = _pair_marks(list(_restore_apostrophes(pieces, sentence)), sentence)
-    first = next((piece for piece in pieces if not piece.opens), None)
-    if first and not casing and first.text.split("-")[0].islower():  # "iPhone" stays.
-        first.text = first.text[0].title() + first.text[1:]
-    return _join(pieces, sentence, uses_spaces)
+                piece.text = piece.text.lower()
+            if pieces or piece.text not in _HUGS_PREVIOUS:
+                pieces.append(piece)
+        if not _MARKS.isdisjoint([*sentence.keys, *(piece.text for piece in pieces)]):
+            pieces = _pair_marks(list(_restore_apostrophes(pieces, sentence)), sentence)
+        first = next((piece for piece in pieces if not piece.opens), None)
+        if first and not casing and first.text.split("-")[0].islower():  # "iPhone" stays.
+            first.text = first.text[0].title() + first.text[1:]
+        return _join(pieces, sentence, self._uses_spaces)
 
 
-def verbatim(sentence: Sentence) -> tuple[str, tuple[Token, ...]]:
+def verbatim(sentence: Sentence) -> Draft:
     """The sentence itself."""
     pieces = [_Piece(word, place) for place, word in enumerate(sentence.words)]
     return _join(pieces, sentence, uses_spaces=True)
@@ -79,7 +109,7 @@ def _without_stutter(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int]:
     ]
 
 
-def _places(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int | None]:
+def find_places(ids: Sequence[Hashable], copy_ids: Sequence[Hashable]) -> list[int | None]:
     """Find each word in the source: if it is there twice, where its neighbours are the same."""
     places: list[int | None] = []
     for index, word in enumerate(ids):
@@ -96,6 +126,16 @@ def _places(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int | None]:
         )
         places.append(found[0])
     return places
+
+
+def _copy_once(places: list[int | None], spare: list[bool]) -> None:
+    """Of two uses of one source word, the one that follows its neighbour there is the copy."""
+    for place in {place for place in places if place is not None and places.count(place) > 1}:
+        uses = [index for index, each in enumerate(places) if each == place]
+        copy = max(uses, key=lambda index: index > 0 and places[index - 1] == place - 1)
+        for index in uses:
+            if index != copy and spare[index]:
+                places[index] = None
 
 
 def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
@@ -149,19 +189,12 @@ def _is_possessive(owner: _Piece, mark: _Piece, sentence: Sentence) -> bool:
     return attached and owner.text[-1] in "sS"
 
 
-def _join(
-    pieces: list[_Piece], sentence: Sentence, uses_spaces: bool
-) -> tuple[str, tuple[Token, ...]]:
-    parts = []
-    for index, piece in enumerate(pieces):
-        if index and _space_between(pieces[index - 1], piece, sentence, uses_spaces):
-            parts.append(" ")
-        parts.append(piece.text)
-    tokens = (
-        Token(piece.text, None if piece.place is None else sentence.spans[piece.place])
-        for piece in pieces
-    )
-    return "".join(parts), tuple(tokens)
+def _join(pieces: list[_Piece], sentence: Sentence, uses_spaces: bool) -> Draft:
+    words = [piece.text for piece in pieces]
+    parts = words[:1]
+    for left, right in pairwise(pieces):
+        parts += " " * _space_between(left, right, sentence, uses_spaces), right.text
+    return Draft("".join(parts), words, [piece.place for piece in pieces])
 
 
 def _space_between(left: _Piece, right: _Piece, sentence: Sentence, uses_spaces: bool) -> bool:

@@ -2,17 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
-from .errors import OptionError
 from .features import Array, Arrays
+from .options import Options
 from .vocabulary import END
-
-MAX_HEADLINE_TOKENS = 24
-MAX_BEAM_SIZE = 64
 
 STATE = (
     "hidden",
@@ -34,35 +30,6 @@ HOST_INPUTS = ("beam_size",)
 
 Candidate = tuple[list[int], float]
 """A finished hypothesis's ids and score."""
-
-
-@dataclass(frozen=True)
-class Options:
-    """How to search. docs/usage.md explains each option."""
-
-    beam_size: int = 5
-    max_words: int | None = None
-    max_chars: int | None = None
-    length_penalty: float = 1.2
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.beam_size, int) or not 1 <= self.beam_size <= MAX_BEAM_SIZE:
-            raise OptionError(f"beam_size must be a whole number from 1 to {MAX_BEAM_SIZE}")
-        for name, limit in (("max_words", self.max_words), ("max_chars", self.max_chars)):
-            if limit is not None and (not isinstance(limit, int) or limit < 1):
-                raise OptionError(f"{name} must be a whole number of at least 1")
-        if not isinstance(self.length_penalty, int | float) or not 0 <= self.length_penalty <= 4:
-            raise OptionError("length_penalty must be a number from 0 to 4")
-
-    def fits(self, headline: str) -> bool:
-        """Whether a text is within the limits."""
-        words, chars = self.max_words or math.inf, self.max_chars or math.inf
-        return len(headline.split()) <= words and len(headline) <= chars
-
-    @property
-    def steps(self) -> int:
-        """The most steps that a search takes: one for each token, and one to end."""
-        return min(self.max_words or MAX_HEADLINE_TOKENS, MAX_HEADLINE_TOKENS) + 1
 
 
 class Engine(Protocol):

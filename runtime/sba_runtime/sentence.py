@@ -1,6 +1,8 @@
 """What the parser hands to the network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from .spelling import fold_all
 
 MAX_WORDS = 100
 """How many words of a text the network reads, punctuation included."""
@@ -19,3 +21,8 @@ class Sentence:
     """Each word's head; a root is its own."""
     labels: list[str]
     truncated: bool = False
+    keys: list[str] = field(init=False)
+    """The words, folded."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "keys", fold_all(self.words))

@@ -3,28 +3,26 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from .bundle import BUILT_IN, PARSER_FOLDER, PARSER_GRAPH, Bundle
 from .devices import gpu_count, open_session, prepare_cuda
 from .engine import OnnxEngine
 from .errors import DeviceError, InputError, OptionError
 from .headline import Headline
+from .options import MoreOptions, Options
 from .pipeline import Pipeline
-from .search import Options
 
 if TYPE_CHECKING:
     from .parsing import Parser
 
 MAX_THREADS = 256
-_READ_AHEAD = 512  # Texts that are sorted by length together.
 _WARM_UP = "The city council approved a new budget for schools on Tuesday, officials said."
 
 
 class Summarizer:
-    """Writes a headline for a news sentence.
+    """Writes a headline for a news sentence, or for an article from its lead.
 
     Args:
         model: A folder that `sba-export` wrote; None for the built-in model.
@@ -48,12 +46,11 @@ class Summarizer:
         beam_size: int = Options.beam_size,
         max_words: int | None = None,
         max_chars: int | None = None,
-        *,
-        length_penalty: float = Options.length_penalty,
+        **more: Unpack[MoreOptions],
     ) -> Headline:
         """The headline for one text. A blank text gives a blank headline."""
-        options = Options(beam_size, max_words, max_chars, length_penalty)
-        return self._run([text], options)[0]
+        options = Options(beam_size, max_words, max_chars, **more)
+        return self._pipeline.run([_checked(text)], options)[0]
 
     def summarize_batch(
         self,
@@ -61,11 +58,10 @@ class Summarizer:
         beam_size: int = Options.beam_size,
         max_words: int | None = None,
         max_chars: int | None = None,
-        *,
-        length_penalty: float = Options.length_penalty,
+        **more: Unpack[MoreOptions],
     ) -> list[Headline]:
         """A headline for each text, in input order."""
-        options = Options(beam_size, max_words, max_chars, length_penalty)
+        options = Options(beam_size, max_words, max_chars, **more)
         return list(self._stream(texts, options))
 
     def summarize_iter(
@@ -74,24 +70,21 @@ class Summarizer:
         beam_size: int = Options.beam_size,
         max_words: int | None = None,
         max_chars: int | None = None,
-        *,
-        length_penalty: float = Options.length_penalty,
+        **more: Unpack[MoreOptions],
     ) -> Iterator[Headline]:
         """As `summarize_batch`, but lazy: it reads at most 512 texts ahead."""
-        return self._stream(texts, Options(beam_size, max_words, max_chars, length_penalty))
+        return self._stream(texts, Options(beam_size, max_words, max_chars, **more))
 
     def _stream(self, texts: Iterable[str], options: Options) -> Iterator[Headline]:
         if isinstance(texts, str):
             raise InputError("expected several texts, got one string; use summarize() for one")
-        stream = iter(texts)
-        while chunk := list(islice(stream, _READ_AHEAD)):
-            yield from self._run(chunk, options)
+        return self._pipeline.stream(map(_checked, texts), options)
 
-    def _run(self, texts: list[str], options: Options) -> list[Headline]:
-        for text in texts:
-            if not isinstance(text, str):
-                raise InputError(f"a text must be a str, not {type(text).__name__}")
-        return self._pipeline.run(texts, options)
+
+def _checked(text: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"a text must be a str, not {type(text).__name__}")
+    return text
 
 
 def check_threads(threads: int) -> None:

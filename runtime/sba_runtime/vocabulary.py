@@ -4,12 +4,12 @@ Ids below `output_size` are words that the model can write by itself. A source w
 them is copied under the id `output_size + place`, where `place` is its first occurrence.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import count, repeat
 from typing import Any
 
 from .sentence import MAX_WORDS
+from .spelling import fold, fold_all, lookup_key
 
 END = 0
 """Ends a headline, starts the decoder and pads."""
@@ -17,24 +17,6 @@ UNKNOWN = 1
 SPECIAL_WORDS = ("<end of text>", "<unknown word>")  # No text splits into these.
 RARE_WORD = "unk"
 """What corpora write for a word that they left out. No headline may have it."""
-
-_STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
-_DIGIT = re.compile(r"\d")
-
-
-def fold(word: str) -> str:
-    """What two spellings share when they are the same word: "U.S." and "u.s."."""
-    return word.lower() if word.isascii() else word.lower().translate(_STRAIGHTENED)
-
-
-def fold_all(words: Sequence[str]) -> list[str]:
-    """`fold` for each word, in one pass. No word holds a line break."""
-    return fold("\n".join(words)).split("\n") if words else []
-
-
-def lookup_key(word: str) -> str:
-    """What two words share when they have the same embedding: "4.2" and "3.5"."""
-    return word.lower() if word.isalpha() else _DIGIT.sub("0", fold(word))
 
 
 class Vocabulary:
@@ -74,11 +56,11 @@ class Vocabulary:
         """The id of each dependency label; 0 for one not seen in training."""
         return list(map(self._label_ids.get, labels, repeat(0)))
 
-    def copy_ids(self, words: Sequence[str], word_ids: Sequence[int]) -> list[int]:
-        """The id under which each source word would appear in a headline."""
+    def copy_ids(self, keys: Sequence[str], word_ids: Sequence[int]) -> list[int]:
+        """The id under which each folded source word would appear in a headline."""
         size = self.output_size
         slots: dict[str, int] = {}
         return [
             index if UNKNOWN < index < size else slots.setdefault(key, place)
-            for place, key, index in zip(count(size), fold_all(words), word_ids)
+            for place, key, index in zip(count(size), keys, word_ids)
         ]

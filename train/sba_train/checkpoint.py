@@ -17,7 +17,7 @@ from .network import NetworkConfig, Sba
 from .pipeline_files import Files
 
 FORMAT = "sba-checkpoint"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Checkpoint:
             network = Sba(NetworkConfig(**content["config"])).eval()
             weights = content["weights"]
             shared = {"decoder.embedding.weight": weights["encoder.embedding.weight"]}
+            if content["version"] == 1:  # It had no budgets, which is the same as zeros.
+                weights["encoder.budgets.weight"] = network.encoder.budgets.weight
             network.load_state_dict(weights | shared)
             files = {name: data.numpy().tobytes() for name, data in content["parser"].items()}
             loaded = cls(network, Vocabulary(**content["vocabulary"]), files, content["training"])

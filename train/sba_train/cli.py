@@ -41,6 +41,9 @@ def main(
     teacher: Annotated[
         Path | None, Option(help="A checkpoint whose predictions are learned beside the targets.")
     ] = None,
+    minimize_risk: Annotated[
+        bool, Option("--minimize-risk", help="Tune --init on how its own headlines score.")
+    ] = False,
     size: Annotated[
         Literal["small", "large"], Option(help="large is better and slower: a good teacher.")
     ] = "small",
@@ -72,6 +75,8 @@ def main(
     model = (parser, vectors, size, input_words, output_words)
     if init and model != (None, None, Settings.size, Settings.input_words, Settings.output_words):
         raise OptionError("--init settles the parser, the vectors, the size and the words")
+    if minimize_risk and (related or not init):
+        raise OptionError("--minimize-risk needs --init, and takes no --related files")
     target = pick_device(device)
     if threads:
         torch.set_num_threads(threads)
@@ -86,6 +91,7 @@ def main(
         output_words=output_words,
         validate_every=validate_every,
         seed=seed,
+        minimize_risk=minimize_risk,
     )
     related = related or []
     taught_by = load_trained(teacher, len(related)) if teacher else None

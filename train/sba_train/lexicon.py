@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from unicodedata import category
 
-from sba_runtime.vocabulary import RARE_WORD, SPECIAL_WORDS, Vocabulary, fold, lookup_key
+from sba_runtime.spelling import fold, lookup_key
+from sba_runtime.vocabulary import RARE_WORD, SPECIAL_WORDS, Vocabulary
 
 _PUNCTUATION = frozenset({"Po", "Pd", "Ps", "Pe", "Pi", "Pf"})
 

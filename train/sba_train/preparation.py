@@ -55,8 +55,11 @@ def load_corpus(
         f"{len(vocabulary.keys)} words and writes {vocabulary.output_size}",
         file=sys.stderr,
     )
-    first, *others = (make_examples(part, parser, vocabulary) for part in parts)
-    return Corpus(first, others, make_examples(dev_pairs, parser, vocabulary)), vocabulary
+    first, *others, held_out = (
+        make_examples(part, parser, vocabulary, settings.minimize_risk)
+        for part in (*parts, dev_pairs)
+    )
+    return Corpus(first, others, held_out), vocabulary
 
 
 def untrained(

@@ -31,3 +31,4 @@ class Settings:
     output_words: int = 1_024
     validate_every: int = 1_000
     seed: int = 0
+    minimize_risk: bool = False

@@ -16,9 +16,10 @@ from sba_runtime.errors import DeviceError, SbaError
 from sba_runtime.vocabulary import UNKNOWN
 
 from .checkpoint import Checkpoint
-from .corpus import Corpus, Example, batches, to_tensors
+from .corpus import Corpus, Example, batches, draw_budgets, to_tensors
 from .distillation import Teacher, cross_entropy
 from .network import Sba
+from .risk import Risk
 from .settings import Settings
 
 BEST, LAST = "best.pt", "last.pt"
@@ -26,6 +27,7 @@ _WORD_DROPOUT = 0.05
 _WEIGHT_DECAY = 0.03
 _MAX_GRADIENT_NORM = 2.0
 _WARM_UP_SHARE = 0.02
+_LIKELIHOOD_BESIDE_RISK = 0.05  # Keeps the headlines fluent.
 
 
 def pick_device(name: str) -> torch.device:
@@ -49,11 +51,15 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 @torch.no_grad()
-def validate(network: Sba, examples: list[Example], device: torch.device) -> float:
-    """The loss per word, in float32."""
+def validate(
+    network: Sba, examples: list[Example], device: torch.device, risk: Risk | None = None
+) -> float:
+    """The loss per word, or the risk per pair, in float32."""
     network.eval()
     groups = batches(examples, 64, random.Random(0))
-    losses = torch.cat([network(to_tensors(group, device)) for group in groups])
+    losses = torch.cat(
+        [risk(group, device) if risk else network(to_tensors(group, device)) for group in groups]
+    )
     network.train()
     return losses.mean().item()
 
@@ -79,17 +85,21 @@ def train(
     bfloat16 = has_bfloat16(device)
     _say(f"{steps} steps on {device}, in {'bfloat16' if bfloat16 else 'float32'}")
 
+    risk = Risk(start) if settings.minimize_risk else None
     best = math.inf
+    draw = random.Random(settings.seed)
     recent: list[Tensor] = []
     stream = islice(_endless_batches(corpus, settings), steps)
     progress = tqdm(stream, "training", steps, leave=False, unit=" steps", disable=None)
     for step, group in enumerate(progress, 1):
-        batch = to_tensors(group, device)
+        batch = to_tensors(group, device, draw_budgets(group, draw))
         hidden = torch.rand(batch["word_ids"].shape, device=device) < _WORD_DROPOUT
         masked = batch | {"word_ids": batch["word_ids"].masked_fill(hidden, UNKNOWN)}
         with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
             losses = cross_entropy(network, masked, teacher(batch)) if teacher else network(masked)
-        loss = losses.mean()
+            loss = losses.mean()
+            if risk:
+                loss = risk(group, device).mean() + _LIKELIHOOD_BESIDE_RISK * loss
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
@@ -99,7 +109,7 @@ def train(
         if step % settings.validate_every and step < steps:
             continue
 
-        dev_loss = validate(network, corpus.dev, device)
+        dev_loss = validate(network, corpus.dev, device, risk)
         if not math.isfinite(dev_loss) or not _fits_half_precision(network):
             raise SbaError(
                 f"training diverged by step {step}; earlier checkpoints are kept. "
@@ -113,7 +123,8 @@ def train(
             checkpoint.save(out / BEST, torch.float16)
         _say(
             f"step {step}/{steps}: loss {torch.stack(recent).mean():.3f}, "
-            f"dev loss {dev_loss:.3f}, epsilon {network.decoder.epsilon.item():.3f}"
+            f"dev {'risk' if risk else 'loss'} {dev_loss:.3f}, "
+            f"epsilon {network.decoder.epsilon.item():.3f}"
             + (", best so far" if dev_loss == best else "")
         )
         recent.clear()

@@ -14,7 +14,7 @@ from torch.nn import functional
 from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.vocabulary import END
 
-from .decoder import Decoder, Memory
+from .decoder import Decoder, Memory, Prediction
 from .ops import divide, look_up, reshape, take_rows, top_k
 
 
@@ -86,11 +86,17 @@ class BeamStep(nn.Module):
             endings=endings,
         )
 
+    def predict(
+        self, memory: Memory, previous: Tensor, hidden: Tensor
+    ) -> tuple[Tensor, Prediction]:
+        """d_t, and what the decoder makes of it."""
+        inputs = self.decoder.embed(previous, memory, self.folded)
+        hidden = self.decoder.advance(inputs, hidden)
+        return hidden, self.decoder(inputs, hidden, memory, self.folded)
+
     def extend(self, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
         """d_t, and the probability of each hypothesis with each id after it."""
-        inputs = self.decoder.embed(state.previous, memory, self.folded)
-        hidden = self.decoder.advance(inputs, state.hidden)
-        prediction = self.decoder(inputs, hidden, memory, self.folded)
+        hidden, prediction = self.predict(memory, state.previous, state.hidden)
         # p and 1 - p. ONNX Runtime's `Sigmoid` is too coarse near 0 and 1.
         gate = torch.softmax(functional.pad(prediction.gate, (0, 1)), dim=-1)
         generates, copies = torch.split(gate * state.probabilities, [1, 1], dim=-1)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sba_runtime.features import MAX_BUDGET
 from sba_runtime.vocabulary import UNKNOWN
 
 from .config import NetworkConfig
@@ -41,12 +42,19 @@ class Encoder(nn.Module):
         self.bridge = nn.Linear(width, config.decoder)
         self.styles = nn.Embedding(config.styles, config.decoder)
         nn.init.zeros_(self.styles.weight)
+        self.budgets = nn.Embedding(MAX_BUDGET + 1, config.decoder)
+        nn.init.zeros_(self.budgets.weight)
         self.keys = nn.Linear(width, config.attention)
         self.copy_input = nn.Linear(width + config.embedding, config.embedding, bias=False)
         self.dropout = SequenceDropout(config.dropout)
 
     def forward(
-        self, word_ids: Tensor, source_ids: Tensor, lengths: Tensor, style_ids: Tensor | None = None
+        self,
+        word_ids: Tensor,
+        source_ids: Tensor,
+        lengths: Tensor,
+        budgets: Tensor,
+        style_ids: Tensor | None = None,
     ) -> Encoding:
         """Encode a batch. Without `style_ids`, headlines take the main corpus's style."""
         states = embedded = self.dropout(self.embedding(word_ids))
@@ -56,7 +64,9 @@ class Encoder(nn.Module):
         across, down = source_ids[:, None], source_ids[:, :, None]
         real = (across != UNKNOWN).float()
         mean = (real / real.sum(dim=-1, keepdim=True)) @ states
-        first_state = torch.tanh(self.bridge(mean.squeeze(1)) + style)  # [6]
+        first_state = torch.tanh(
+            self.bridge(mean.squeeze(1)) + style + self.budgets(budgets)
+        )  # [6]
         shares = real.transpose(1, 2) / (down == across).float().sum(dim=-1, keepdim=True)
         copy_inputs = self.copy_input(torch.cat([states, embedded], dim=-1)) * shares
         padding_bias = real[:, None].log()

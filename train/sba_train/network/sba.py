@@ -49,8 +49,14 @@ class Sba(nn.Module):
         return memory, encoding.first_state
 
     def predict(self, batch: Mapping[str, Tensor]) -> Prediction:
-        """Predict each word of `target_ids` from the true words before it."""
+        """Predict each word of `target_ids` from the true words before it.
+
+        With `target_rows`, a source can have several targets: it names each one's source.
+        """
         memory, first_state = self.encode(batch)
+        if (rows := batch.get("target_rows")) is not None:
+            memory = Memory(*(part.index_select(0, rows) for part in memory))
+            first_state = first_state.index_select(0, rows)
         previous = functional.pad(batch["target_ids"][:, :-1].clamp(min=END), (1, 0), value=END)
         folded = self.decoder.fold()
         inputs = self.decoder.embed(previous, memory, folded)
@@ -63,7 +69,8 @@ class Sba(nn.Module):
         prediction = self.predict(batch)
         targets = batch["target_ids"]
         real = targets != NO_TARGET
-        matches = targets[:, :, None] == batch["source_ids"][:, None]
+        sources = batch["source_ids"][batch.get("target_rows", slice(None))]
+        matches = targets[:, :, None] == sources[:, None]
         copied = (prediction.fused * matches).sum(dim=-1)[real]
         words = targets[real]
         can_generate = words < self.config.output_words

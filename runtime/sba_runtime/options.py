@@ -1,0 +1,92 @@
+"""What a caller can ask of a search. docs/usage.md explains each option."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypedDict
+
+from .cleaning import clean
+from .errors import OptionError
+from .spelling import fold
+
+MAX_HEADLINE_TOKENS = 24
+MAX_BEAM_SIZE = 64
+MAX_HYPOTHESES = 16
+
+
+class MoreOptions(TypedDict, total=False):
+    """The options that are given by keyword only."""
+
+    length_penalty: float
+    num_hypotheses: int
+    copy_only: bool
+    banned_words: Iterable[str]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to search."""
+
+    beam_size: int = 5
+    max_words: int | None = None
+    max_chars: int | None = None
+    length_penalty: float = 1.2
+    num_hypotheses: int = 1
+    copy_only: bool = False
+    banned_words: Iterable[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, most in (("beam_size", MAX_BEAM_SIZE), ("num_hypotheses", MAX_HYPOTHESES)):
+            if not isinstance(count := getattr(self, name), int) or not 1 <= count <= most:
+                raise OptionError(f"{name} must be a whole number from 1 to {most}")
+        for name, limit in (("max_words", self.max_words), ("max_chars", self.max_chars)):
+            if limit is not None and (not isinstance(limit, int) or limit < 1):
+                raise OptionError(f"{name} must be a whole number of at least 1")
+        if not isinstance(self.length_penalty, int | float) or not 0 <= self.length_penalty <= 4:
+            raise OptionError("length_penalty must be a number from 0 to 4")
+        if self.banned_words != ():
+            object.__setattr__(self, "banned_words", _folded(self.banned_words))
+
+    def fits(self, headline: str) -> bool:
+        """Whether a text is within the limits."""
+        words, chars = self.max_words or math.inf, self.max_chars or math.inf
+        return len(headline.split()) <= words and len(headline) <= chars
+
+    def bans(self, text: str) -> bool:
+        """Whether a text has a banned word or phrase, alone or in a compound like "anti-war"."""
+        if not self.banned_words:
+            return False
+        parts = _parts(text)
+        return any(
+            " ".join(parts[start : start + size]) in self._banned
+            for size in self._phrase_sizes
+            for start in range(len(parts))
+        )
+
+    @cached_property
+    def _banned(self) -> frozenset[str]:
+        return frozenset(" ".join(_parts(phrase)) for phrase in self.banned_words)
+
+    @cached_property
+    def _phrase_sizes(self) -> set[int]:
+        return {phrase.count(" ") + 1 for phrase in self._banned}
+
+    @property
+    def steps(self) -> int:
+        """The most steps that a search takes: one for each token, and one to end."""
+        return min(self.max_words or MAX_HEADLINE_TOKENS, MAX_HEADLINE_TOKENS) + 1
+
+
+def _parts(text: str) -> list[str]:
+    return re.findall(r"\w+|\S", fold(text))
+
+
+def _folded(phrases: Iterable[str]) -> frozenset[str]:
+    is_list = isinstance(phrases, Iterable) and not isinstance(phrases, str)
+    listed = list(phrases) if is_list else [None]
+    texts = [phrase for phrase in listed if isinstance(phrase, str)]
+    if len(texts) < len(listed):
+        raise OptionError("banned_words must be a list of words or phrases")
+    return frozenset(filter(None, (clean(phrase).text for phrase in texts)))

@@ -1,0 +1,29 @@
+"""Checks on a finished headline, for what the step's word-by-word rules cannot see."""
+
+from ..rendering import Draft
+from ..sentence import Sentence
+from .claims import claim_fault, qualifiers
+from .figures import figure_fault
+from .form import form_fault
+from .roles import role_fault
+from .senses import sense_fault
+from .source import Overlay, Tree
+
+
+class Vetter:
+    """Compares headlines with one source."""
+
+    def __init__(self, sentence: Sentence) -> None:
+        self.tree = Tree(sentence)
+        self.qualifiers = qualifiers(self.tree)
+
+    def fault(self, draft: Draft) -> str | None:
+        """Why a headline cannot be printed; None if nothing is known against it."""
+        headline = Overlay.of(draft, self.tree)
+        return (
+            form_fault(headline)
+            or claim_fault(headline, self.qualifiers)
+            or figure_fault(headline)
+            or sense_fault(headline)
+            or role_fault(headline)
+        )

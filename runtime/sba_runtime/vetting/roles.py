@@ -1,0 +1,114 @@
+"""Who did what: a verb must keep its subject and its voice, and a name its parts."""
+
+from itertools import pairwise
+
+from .english import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    NAME_ENDS,
+    NAME_STARTS,
+    PRONOUNS,
+    SAYING,
+    TITLES,
+    forms,
+    is_past,
+)
+from .source import SUBJECTS, Overlay, Tree
+
+_STANDS_FOR_OWNER = forms(
+    """government administration authority official leader ministry minister board management
+    company firm group unit division team side share stock price index number hundred thousand
+    million dozen score most many some all one member majority state city town nation country
+    parliament lawmaker force troop army military economy market pair series total"""
+)
+"""Subjects that a headline may leave out: "Acme falls" for "Shares of Acme fell"."""
+
+
+def role_fault(headline: Overlay) -> str | None:
+    """What is wrong with the first verb or name that differs from the source's."""
+    tree = headline.tree
+    for index, place in enumerate(headline.origins):
+        if place is None or not index or not tree.is_verb(place):
+            continue
+        key = headline.keys[index]
+        if key not in FUNCTION_WORDS and key not in SAYING and (fault := _verb(headline, index)):
+            return fault
+    return "name changed" if _changes_name(headline) else None
+
+
+def _verb(headline: Overlay, index: int) -> str | None:
+    tree, key, verb = headline.tree, headline.keys[index], headline.origins[index]
+    assert verb is not None
+    before = {tree.stems[place] for place in headline.origins[:index] if place is not None}
+    before -= FUNCTION_WORDS
+
+    def precedes(head: int) -> bool:
+        return not before.isdisjoint(tree.stems[place] for place in tree.below(head))
+
+    objects = tree.dependents(verb, ("dobj",))
+    if objects and is_past(key):
+        if precedes(objects[0]):
+            return None  # "Chief arrested" for "Police arrested the chief".
+        if headline.key(index + 1) in FUNCTION_WORDS | {""} and set(
+            tree.below(objects[0])
+        ).isdisjoint(headline.origins):
+            return "voice changed"  # "Police arrested after raid".
+    subject = _subject(tree, verb)
+    if subject is None or not (key == tree.keys[verb] or key.endswith("s")):
+        return None  # The word may be a noun here.
+    if tree.labels[subject] == "nsubjpass" and key != tree.keys[verb]:
+        return "voice changed" if headline.origins[index - 1] == subject else None
+    if _may_be_named_elsewhere(tree, subject):
+        return None
+    if not precedes(subject):
+        reworded = any(
+            origin is None and word not in FUNCTION_WORDS
+            for word, origin in zip(headline.keys[:index], headline.origins, strict=False)
+        )
+        phrase = (tree.keys[place] for place in sorted(tree.below(subject)))
+        initials = "".join(word[0] for word in phrase if word not in FUNCTION_WORDS)
+        words = (word.replace(".", "") for word in headline.keys[:index])
+        abbreviated = any(len(word) > 1 and word in initials for word in words)  # "EU"
+        return None if reworded or abbreviated else "subject changed"
+    own = tree.below(subject, but=("poss", "prep", "relcl", "acl", "amod", "det"))
+    if tree.keys[subject] in _STANDS_FOR_OWNER or not tree.words[subject].islower():
+        return None
+    # "Senator arrested" for "The senator's son was arrested".
+    return "subject changed" if before.isdisjoint(tree.stems[place] for place in own) else None
+
+
+def _subject(tree: Tree, verb: int) -> int | None:
+    while not (subjects := tree.dependents(verb, SUBJECTS)):
+        if tree.labels[verb] != "conj":
+            return None
+        verb = tree.heads[verb]
+    return subjects[-1]
+
+
+def _may_be_named_elsewhere(tree: Tree, subject: int) -> bool:
+    """Whether a subject is "it" or "the company", after an earlier name."""
+    if tree.keys[subject] in PRONOUNS or tree.keys[subject] in AUXILIARIES:
+        return True
+    phrase = sorted(tree.below(subject, but=("prep", "relcl", "acl")))
+    return phrase[0] > 0 and tree.keys[phrase[0]] in ("the", "its", "their", "this")
+
+
+def _changes_name(headline: Overlay) -> bool:
+    """Whether it joins halves of two names, or has "Korea" for "South Korea"."""
+    tree = headline.tree
+
+    def continues(place: int) -> bool:
+        following = tree.words[place + 1 : place + 2]
+        named = tree.words[place].istitle() and "".join(following).istitle()
+        return named and tree.labels[place] == "compound" and following[0].lower() not in NAME_ENDS
+
+    for before, place in pairwise([None, *headline.draft.places]):
+        if place is None or not tree.words[place].istitle() or before == place - 1:
+            continue
+        if tree.key(place - 1) in NAME_STARTS and continues(place - 1):
+            return True
+        if before is not None and continues(before) and tree.keys[place] not in TITLES:
+            name = tree.heads[before]
+            if place not in tree.below(name) and place not in tree.above(before):
+                return True
+    return False
