@@ -56,6 +56,15 @@ def test_a_dateline_is_dropped(dateline):
         "Yahoo! Inc. said on Monday that Mr. J. R. Vale will join it in Calif. next year.",
         "It is over. The council voted on Monday to close the mine.",
         "OSLO (Reuters) -",
+        "COVID\u201319 cases rose in the north for a third week.",
+        "June 3\u20135 strikes by rail workers will halt most trains.",
+        "Dow -300 points as investors flee the market.",
+        "FALSE: The mayor took bribes from a local builder.",
+        "FALSE - The mayor took bribes from a local builder.",
+        "Acme (ACM) - Norway's largest miner - closed two pits on Monday.",
+        "NASA \u2014 America's space agency \u2014 delayed the launch on Monday.",
+        "Police said on Monday that Asst. Chief Bob Lee was not on Hwy. 9 that night.",
+        '"The mayor stole millions from the city. He must go," her rival alleged.',
     ],
 )
 def test_what_only_looks_like_one_stays(text):
@@ -73,6 +82,8 @@ def test_an_agency_at_the_end_is_dropped():
         "Plant to shut\n\n",
         "Plant to shut\n",
         "Brindle to shut its second plant\nBy Anna Berg\n",
+        "# U.S. Plant To Shut For A Week Of Repairs\n\nMay 4, 2024 at 5:03 p.m. EDT\n\n",
+        "Gov. Smith hears that the plant is to shut\n\nFILE PHOTO: The plant, seen in May.\n\n",
     ],
 )
 @pytest.mark.parametrize("width", [40, 72, 9999])
@@ -83,6 +94,21 @@ def test_an_article_is_read_from_its_lead(heading, width, between):
     lead = read_lead(story)
     assert (lead.text, lead.truncated) == (LEAD, True)
     assert story[slice(*lead.in_original([(4, 8)])[0])] == "Vale"
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "By May 5, floods had killed 40 people.",
+        "Queen Anne has died.",
+        "The company denied a report in Monday's\nThe Times that it will cut jobs.",
+        "Officials strongly denied\nMayor Tom Hill took bribes from a builder last year.",
+        "The multi-\r\n  year deal was signed on Monday.",
+    ],
+)
+def test_an_unusual_lead_is_not_skipped(lead):
+    expected = " ".join(lead.split()).replace("- ", "-")
+    assert read_lead(f"Title\n\n{lead}\n\n{REST}").text == expected
 
 
 def test_wrapping_loses_no_word():

@@ -43,6 +43,22 @@ CASES = {
         "airline to cut 300 jobs": "hedge dropped",
         "airline could cut 300 jobs": None,
     },
+    "The government backed away from plans to raise the tax.": {
+        "government backs plans to raise tax": "negation dropped",
+        "government backs away from plans to raise tax": None,
+    },
+    "Nobody was killed in the crash.": {"nobody killed in crash": None},
+    "Not all passengers survived the crash.": {"passengers survive crash": "negation dropped"},
+    "There is little evidence that masks stop flu.": {"masks stop flu": "negation dropped"},
+    "Two jets almost collided over the city.": {"two jets collide": "hedge dropped"},
+    "Will the bank cut its rates next week?": {"bank to cut rates": "hedge dropped"},
+    "FALSE: The mayor took bribes from a builder.": {"mayor took bribes": "allegation dropped"},
+    "One in four adults earns 2 000 euros, or half a million crowns.": {
+        "four adults": "number split",
+        "adults earn 000 euros": "number split",
+        "adults earn a million crowns": "number split",
+        "one in four adults earns 2 000 euros": None,
+    },
     "The navy is considering building a carrier.": {
         "navy may building carrier": "wrong verb form",
         "navy considers building carrier": None,

@@ -37,15 +37,14 @@ class Choice:
         self._stubs: Iterator[Candidate] = iter(())
         self._chars_a_token = _CHARS_A_TOKEN
         lettered = (word for word in sentence.words if any(map(str.isalpha, word)))
-        self.is_short = not any(islice(lettered, _FEWEST_WORDS_TO_SHORTEN - 1, None))
-        if self.is_short:  # With so few words to choose from, the model would invent.
-            self.is_short = self._allows(draft := verbatim(sentence))
-            self.found += [draft.hypothesis(0.0, sentence)] * self.is_short
+        # With so few words to choose from, the model would invent.
+        is_short = not any(islice(lettered, _FEWEST_WORDS_TO_SHORTEN - 1, None))
+        self._as_it_is = self._whole() if is_short else None
 
     @property
     def wants_more(self) -> bool:
         """Whether fewer hypotheses have passed than were asked for."""
-        return not self.is_short and len(self.found) < self._options.num_hypotheses
+        return not self._as_it_is and len(self.found) < self._options.num_hypotheses
 
     def consider(self, candidates: Iterator[Candidate]) -> None:
         """Take what passes of one search's hypotheses, which come best first."""
@@ -74,19 +73,33 @@ class Choice:
     def headline(self) -> Headline:
         """The result. Call it once."""
         truncated = self.sentence.truncated
+        no_shorter = self.found and len(self.found[0].tokens) >= len(self.sentence.words)
+        if whole := self._as_it_is or (self._whole() if no_shorter else None):
+            return Headline(whole.text, 0.0, whole.tokens, truncated)
         if self.found:
             best, *others = self.found
             others.sort(key=lambda other: -other.score)
             return Headline(best.text, best.score, best.tokens, truncated, False, tuple(others))
         printed = partial(self._renderer.cut, sentence=self.sentence)
-        places = cut_clause(self._vetter, lambda places: self._passes(printed(places)))
-        for ids, score in () if places else islice(self._stubs, _MOST_STUBS):
-            if self._passes(draft := self._render(ids)):
-                stub = draft.hypothesis(score, self.sentence)
-                return Headline(stub.text, score, stub.tokens, truncated)
-        places = places or cut_topic(self._vetter, lambda places: self._allows(printed(places)))
-        cut = printed(places or []).hypothesis(0.0, self.sentence)
+        if clause := cut_clause(self._vetter, lambda places: self._passes(printed(places))):
+            cut = printed(clause).hypothesis(0.0, self.sentence)
+        elif uncut := self._whole() or self._stub():
+            cut = uncut
+        else:
+            topic = cut_topic(self._vetter, lambda places: self._allows(printed(places)))
+            cut = printed(topic or []).hypothesis(0.0, self.sentence)
         return Headline(cut.text, 0.0, cut.tokens, truncated, fallback=True)
+
+    def _whole(self) -> Hypothesis | None:
+        draft = verbatim(self.sentence)
+        return draft.hypothesis(0.0, self.sentence) if self._allows(draft) else None
+
+    def _stub(self) -> Hypothesis | None:
+        """A hypothesis that scored poorly, but passes and has only the source's words."""
+        for ids, _ in islice(self._stubs, _MOST_STUBS):
+            if None not in (draft := self._render(ids)).places and self._passes(draft):
+                return draft.hypothesis(0.0, self.sentence)
+        return None
 
     def _margin(self, tokens: int) -> float:
         """The margins are set for the default length penalty; another one scales all scores."""

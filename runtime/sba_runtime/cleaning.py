@@ -10,6 +10,7 @@ MAX_CHARACTERS = 1000
 
 MAX_SCANNED = 20 * MAX_CHARACTERS  # Leaves room for indentation and decomposed accents.
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs"})
+_BROKEN_AT_HYPHEN = re.compile(r"[^\W\d]-[ \t]{0,9}[\r\n]\s{0,20}[^\W\d]")  # By hard wrapping.
 _JOINERS = "\u200c\u200d"  # Part of the spelling in emoji and in some scripts.
 
 
@@ -62,6 +63,8 @@ def _rewrite(original: str) -> tuple[str, list[int], list[int]]:
     for place, character in enumerate(original):
         if character.isspace():
             if not characters or characters[-1] == " ":
+                continue
+            if characters[-1] == "-" and _BROKEN_AT_HYPHEN.match(original, max(ends[-1] - 2, 0)):
                 continue
             character = " "
         elif not character.isascii() or not character.isprintable():

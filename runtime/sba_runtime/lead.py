@@ -1,60 +1,39 @@
 """Find the sentence that a story starts with, behind its title, byline and dateline."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
-from .cleaning import MAX_SCANNED, CleanText, clean
+from .cleaning import MAX_CHARACTERS, MAX_SCANNED, CleanText, clean
+from .datelines import DATE, OPENS, SIGN_OFF, dateline_end
 
 _FEWEST_WORDS = 6  # A shorter opening, like "It is over.", is read with the sentence after it.
-_MOST_LINES_ABOVE = 8
+_FEWEST_IN_A_PARAGRAPH = 4
+_LONGEST_TITLE = 18
+_MOST_LINES_ABOVE = 20
 
-_AGENCIES = "AP|AFP|Reuters|UPI|Xinhua|Bloomberg|CNN|PTI|IANS|dpa|Kyodo|Yonhap|AAP|ANSA|EFE|TASS"
-_DASH = r"(?:--+|[\u2013\u2014\u2015_]|-(?= )|(?<=[ )])-)"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
-_DATE = rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH})(?:,? \d{{4}})?"
-_CAPITALS = r"[^\W\da-zß-ÿ_][^\s\da-zß-ÿ,:()_\u2013\u2014]*"
-_NAME = r"[^\W\da-zß-ÿ_][^\s\d,:()_\u2013\u2014]*"
-_PLACE = rf"{_NAME}(?: (?:{_NAME}|d[aeo]l?|es|al|upon|on|and|of)){{0,3}}"
-_REGION = rf"(?:, {_PLACE}){{0,2}}"
-_TAG = rf"(?:\({_NAME}(?: [^\s()]+){{0,3}}\)|/\w+(?:-\w+)?/)"
-_OPENS = r"""(?=[^\Wa-zß-ÿ_]|["'\u201c\u2018$£€]|[a-z]+[A-Z])"""
-_WHERE_AND_WHEN = rf"(?:{_PLACE}{_REGION},? ?)?(?:{_DATE},? ?)?"
-_DATELINES = [
-    rf"{_WHERE_AND_WHEN}{_DASH}?{_TAG} ?(?:{_DASH}|:)",  # OSLO, May 4 (Wire) -
-    rf"{_WHERE_AND_WHEN}\((?i:{_AGENCIES})\)(?= ?{_OPENS})",  # Oslo (CNN)
-    rf"(?:{_PLACE}{_REGION},? )?\(?{_DATE}\)? ?(?:{_DASH}|:)",  # Oslo, May 4:
-    rf"(?i:{_AGENCIES}) ?{_DASH}",  # AP -
-    rf"(?:UPDATE|WRAPUP) \d+-|(?:BREAKING(?: NEWS)?|EXCLUSIVE|UPDATED?|URGENT) ?(?::|{_DASH})",
-]
-_DATELINE = re.compile(f"(?:(?:{'|'.join(_DATELINES)}) ?)+")
-# A place alone looks like a subject before an aside, or like a speaker: "NASA: Probe lands".
-_BARE_DATELINE = re.compile(
-    rf"(?:{_PLACE}{_REGION} ?{_DASH}(?!.*{_DASH})"
-    rf"|{_CAPITALS}(?: {_CAPITALS}){{0,3}}{_REGION} ?{_DASH}(?=.*[a-z])"
-    rf"|(?=[^:]{{5}}){_CAPITALS}(?: {_CAPITALS}){{0,2}}{_REGION}:(?=.*[a-z].*[.!?]))"
-    rf" ?{_OPENS}"
-)
-_MAY_HAVE_DATELINE = re.compile(r"[(:_/\u2013\u2014\u2015]|- | -|--|\d-")
-_DATELINE_CHARACTERS = 80
-_SIGN_OFF = re.compile(
-    rf" (?:\((?i:{_AGENCIES}|(?:reporting|writing|editing) by [^()]*)\)|{_DASH} ?(?:{_AGENCIES}))$"
-)
-
-_STOP = re.compile(rf"""[.!?]["'\u201d\u2019)]* {_OPENS}""")
+_STOP = re.compile(rf"""[.!?]["'\u201d\u2019)]*(?:\[\d+\])* {OPENS}""")
 _ABBREVIATION = re.compile(
-    r"""[("'\u201c]?(?:[^\W\d]|(?:\w{1,2}\.)+\w|mrs?|ms|messrs|dr|prof|st|mt|ft|gen|lt|col|maj|sgt
-    |cpl|pvt|pfc|spc|capt|cmdr|adm|brig|gov|sens?|reps?|rev|hon|pres|supt|det|insp|atty|jr|sr|co|cos
-    |corp|inc|ltd|plc|bros|dept|univ|assn|ave|blvd|rd|nos?|vs?|etc|approx|rs|jan|feb|mar|apr|jun|jul
-    |aug|sept?|oct|nov|dec|ala|ariz|ark|calif|colo|conn|del|fla|ga|ill|ind|kan|ky|la|md|mass|mich
-    |minn|miss|mo|mont|neb|nev|okla|ore|pa|tenn|tex|va|vt|wash|wis|wyo)\.""",
+    r"""[("'\u201c]?(?:[^\W\d]|(?:\w{1,2}\.)+\w|(?-i:[A-Z][b-df-hj-np-tv-z]{1,3})|mrs?|ms|dr|st|mt
+    |messrs|prof|gen|lt|col|maj|sgt|capt|adm|brig|gov|sens?|reps?|rev|hon|pres|sec|asst|supt|det
+    |insp|ofc|dep|amb|atty|jr|sr|cos?|corp|inc|ltd|bros|dept|univ|assn|intl|ave|nos?|vs|etc|approx
+    |jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ala|ariz|ark|calif|colo|conn|del|fla|ga|ill|ind
+    |kan|la|mass|mich|minn|miss|mo|mont|neb|nev|okla|ore|pa|tenn|tex|va|wash|wis|wyo)\.""",
     re.VERBOSE | re.IGNORECASE,
 )
-_OPENER = re.compile(r"(?i:the|an?|it|its|he|she|they|we|this|that|but|there|his|her|their) ")
+_OPENER = re.compile(r"(?:The|An?|Its?|He|She|They|We|This|That|But|There|His|Her|Their) ")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
-_ENDS_SENTENCE = re.compile(r"""[.!?]["'\u201d\u2019)]*$""")
-_RUNS_ON = re.compile(r"(?:[,-]|\b(?:an?|the|and|or|of|to|in|on|at|by|for|from|with|that|said))$")
-_BYLINE = re.compile(
-    rf"(?:By|BY|Written by|Published|Updated|Posted):? (?:{_NAME} {_NAME}|{_DATE})"
+_ENDS_SENTENCE = re.compile(r"""[.!?:]["'\u201d\u2019)]*(?:\[\d+\])*$""")
+_RUNS_ON = re.compile(
+    r"(?:[,-]|['\u2019]s|\b(?:an?|the|and|or|of|to|in|on|at|by|for|from|with|that|said))$"
+)
+_RULE = re.compile(r"[-=*_ ]{3,}")
+_TELLS_WHEN = re.compile(r" said\b| on [MTWFS]\w+day\b")  # No title does.
+_BYLINE = re.compile(r"[*_]*(?:By|BY|Written by):? (?:[^\sa-z]\S*(?: |$)|(?:and|in|for|of) )+$")
+_FURNITURE = re.compile(
+    r"[*_]*(?:#|!\[|(?i:(?:file )?photo|image|caption|editor.s note|(?:media )?contact|title|date):"
+    rf"|(?:Last u|U)pdated\b|P(?:ublished|osted)(?::|(?: on)? (?:\w+day|\d|{DATE}))"
+    rf"|(?:\w+day,? )?{DATE},? (?:at )?\d\d?:\d\d)"
 )
 
 
@@ -67,25 +46,13 @@ def read_lead(story: str) -> CleanText:
     else:
         source, unread = clean(story), False
     text = source.text
-    start = _dateline_end(text)
-    sign_off = _SIGN_OFF.search(text, start) if not text.endswith(".") else None
+    start = dateline_end(text)
+    sign_off = None if text.endswith(".") else SIGN_OFF.search(text, start)
     last = sign_off.start() if sign_off else len(text)
     end = _sentence_end(text, start, last)
     if start == 0 and end == len(text) and not unread:
         return source
     return source.part(start, end, truncated=source.truncated or unread or end < last)
-
-
-def _dateline_end(text: str) -> int:
-    if not _MAY_HAVE_DATELINE.search(text, 0, _DATELINE_CHARACTERS):
-        return 0
-    found = _DATELINE.match(text)
-    if not found and (found := _BARE_DATELINE.match(text)):
-        # With no case to go by, more than two words are a clause: "MAN DIES IN FIRE - POLICE".
-        is_clause = text.isupper() and found[0].split(",")[0].count(" ") > 3
-        if is_clause or text.count(" ", found.end()) < _FEWEST_WORDS - 1:
-            return 0
-    return found.end() if found and found.end() < len(text) else 0
 
 
 def _sentence_end(text: str, start: int, last: int) -> int:
@@ -94,37 +61,73 @@ def _sentence_end(text: str, start: int, last: int) -> int:
         unsure = _ABBREVIATION.fullmatch(word) or word.endswith(("!", ".."))  # "Yahoo! Inc."
         if unsure and not _OPENER.match(text, stop.end()):
             continue
-        if text.count(" ", start, stop.end()) >= _FEWEST_WORDS:
+        sentence = text[start : stop.end()]
+        in_quotes = sum(map(sentence.count, '"\u201c\u201d')) % 2  # The speaker is still to come.
+        if sentence.count(" ") >= _FEWEST_WORDS and not in_quotes:
             return stop.end() - 1
     return last
 
 
 def _first_paragraph(story: str) -> tuple[int, int]:
-    """The first paragraph that is no heading. A single line break may be hard wrapping."""
-    matches = _LINE.finditer(story, 0, MAX_SCANNED)
-    lines = [(match.start(), match.end(), " ".join(match[0].split())) for match in matches]
-    width = max(len(line) for _, _, line in lines)
-    paragraphs: list[tuple[int, int, str]] = []
-    for (_, _, above), (start, end, line) in pairwise([(0, 0, ""), *lines]):
-        if line and above and not _is_heading(above, line, width):
-            first, _, text = paragraphs[-1]
-            paragraphs[-1] = first, end, f"{text} {line}"
-        elif line:
-            paragraphs.append((start, end, line))
-    for start, end, text in paragraphs[:_MOST_LINES_ABOVE]:
-        is_prose = _ENDS_SENTENCE.search(text) or _STOP.search(text) or _DATELINE.match(text)
-        is_question = text.endswith("?") and len(paragraphs) > 1
-        long_enough = text.count(" ") >= _FEWEST_WORDS - 1
-        if is_prose and long_enough and not is_question and not _BYLINE.match(text):
+    """The first paragraph with a dateline or, if none has one, the first that reads as prose."""
+    prose = None
+    for start, end, text in islice(_paragraphs(story), _MOST_LINES_ABOVE):
+        if _BYLINE.match(text) or _FURNITURE.match(text):
+            continue
+        if not _is_prose(text):
+            continue
+        if dateline_end(text):
             return start, end
-    return 0, len(story)
+        if prose and len(prose[2].split()) > _LONGEST_TITLE:
+            break  # Only something as short as a subtitle gives way to a later dateline.
+        prose = prose or (start, end, text)
+    return prose[:2] if prose else (0, len(story))
 
 
-def _is_heading(line: str, following: str, width: int) -> bool:
-    """Whether a line is no part of the sentence in the next one."""
-    if _BYLINE.match(line) or _BYLINE.match(following) or _DATELINE.match(following):
+def _is_prose(text: str) -> bool:
+    words = text.count(" ") + 1
+    if (
+        words > _LONGEST_TITLE
+        or _TELLS_WHEN.search(text)
+        or _sentence_end(text, 0, len(text)) < len(text)
+    ):
         return True
-    if _RUNS_ON.search(line) or _ENDS_SENTENCE.search(line) or not re.match(_OPENS, following):
+    is_statement = _ENDS_SENTENCE.search(text) and not text.endswith("?")
+    return words >= _FEWEST_IN_A_PARAGRAPH and bool(
+        is_statement or "(" in text[: dateline_end(text)]
+    )
+
+
+def _paragraphs(story: str) -> Iterator[tuple[int, int, str]]:
+    """Where each starts and ends, and its first words. A single line break may be hard wrapping."""
+    lines = (
+        (match.start(), match.end(), " ".join(match[0][:MAX_CHARACTERS].split()))
+        for match in _LINE.finditer(story, 0, MAX_SCANNED)
+    )
+    first, last, text = 0, 0, ""
+    for (_, _, above), (start, end, line) in pairwise([(0, 0, ""), *lines, (0, 0, "")]):
+        line *= not _RULE.fullmatch(line)
+        if text and (not line or _breaks_between(above, line)):
+            yield first, last, text
+            text = ""
+        if line:
+            first, last = (first if text else start), end
+            text = f"{text} {line}".lstrip()[:MAX_CHARACTERS]
+
+
+def _breaks_between(line: str, following: str) -> bool:
+    """Whether a line is no part of the sentence in the next one."""
+    if _FURNITURE.match(line) and not following[0].islower():
+        return True
+    if _RUNS_ON.search(line) or not re.match(OPENS, following):
         return False
-    had_room = len(line) + len(following.split()[0]) < 0.8 * width
-    return had_room or (not following.isupper() and bool(_OPENER.match(following)))
+    if (
+        _BYLINE.match(line)
+        or _BYLINE.match(following)
+        or "(" in following[: dateline_end(following)]
+    ):
+        return True
+    if _ENDS_SENTENCE.search(line):
+        return False
+    had_room = len(line) + len(following.split()[0]) < 0.8 * len(following)
+    return bool(_OPENER.match(following)) or (had_room and not line.lower().endswith("ed"))

@@ -46,7 +46,9 @@ class Options:
                 raise OptionError(f"{name} must be a whole number of at least 1")
         if not isinstance(self.length_penalty, int | float) or not 0 <= self.length_penalty <= 4:
             raise OptionError("length_penalty must be a number from 0 to 4")
-        if self.banned_words != ():
+        if not isinstance(self.copy_only, bool):
+            raise OptionError("copy_only must be True or False")
+        if self.banned_words is not Options.banned_words:
             object.__setattr__(self, "banned_words", _folded(self.banned_words))
 
     def fits(self, headline: str) -> bool:
@@ -80,7 +82,7 @@ class Options:
 
 
 def _parts(text: str) -> list[str]:
-    return re.findall(r"\w+|\S", fold(text))
+    return re.findall(r"\w+|[^\s-]", fold(text))
 
 
 def _folded(phrases: Iterable[str]) -> frozenset[str]:

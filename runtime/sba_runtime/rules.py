@@ -32,7 +32,7 @@ _REPEATABLE = _CLOSING_MARKS | {"in", "on", "over", "'s"}  # May come twice, and
 _NEVER_LAST = _LINKS.union(
     """after amid against despite during between among until toward towards without if because
     is are was were be been has have had would could should might not won't can't possibly
-    probably allegedly reportedly""".split()
+    probably hardly almost allegedly reportedly""".split()
 )
 _NOT_PLAIN = _NEVER_LAST | _REPEATABLE | {RARE_WORD}
 _FORBIDDEN = (0, 0, 0)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .cues import (
     CUES,
     ENDINGS,
+    EVIDENCE,
     FIRST_WORDS,
     MARKERS,
     MODALS,
@@ -32,7 +33,9 @@ _REFUSALS = forms(
     criticise protest ignore defy snub boycott object opposition quit withdraw drop"""
 )
 """Words besides the cues that give a headline grounds for a "rejects" or a "fails"."""
+_SCARCE = words("hardly scarcely scant insufficient little")
 _LONGEST_SPEAKER = 12
+_LONGEST_LABEL = 4
 _MAY_FOLLOW = words("if unless reportedly possible likely unlikely ?") | forms("report")
 
 
@@ -46,7 +49,7 @@ class Qualifier(NamedTuple):
 
 def qualifiers(tree: Tree) -> list[Qualifier]:
     """All that a sentence has."""
-    found: list[Qualifier] = []
+    found = list(_frames(tree))
     for place, key in enumerate(tree.keys):
         if key not in FIRST_WORDS:
             continue
@@ -55,9 +58,31 @@ def qualifiers(tree: Tree) -> list[Qualifier]:
         if cue and (claim := _claim(tree, place, cue, paired=pair is not None)):
             found.append(Qualifier(cue.kind, place, claim))
             head = tree.heads[place]
-            if tree.labels[place] in ("dobj", "nsubjpass") and tree.keys[head] in ENDINGS:
+            is_object = tree.labels[place] in ("dobj", "nsubjpass") and key not in NEGATORS
+            if is_object and tree.keys[head] in ENDINGS:
                 found.append(Qualifier(Kind.NEGATION, head, {place, *claim}))
     return found
+
+
+def _frames(tree: Tree) -> Iterator[Qualifier]:
+    """What governs a whole sentence by its place: a question mark, "Had it ...", or "Mayor:"."""
+    if tree.key(len(tree.keys) - 1) == "?":
+        yield Qualifier(Kind.HEDGE, len(tree.keys) - 1, set(_main_verbs(tree)))
+    elif tree.key(0) in ("had", "should", "were"):
+        yield Qualifier(Kind.HEDGE, 0, set(_main_verbs(tree)))
+    if ":" in tree.keys[1:_LONGEST_LABEL]:
+        colon = tree.keys.index(":")
+        if "(" not in tree.keys[:colon] and not tree.key(colon + 1)[:1].isdigit():
+            verbs = {verb for verb in _main_verbs(tree) if verb > colon}
+            yield Qualifier(Kind.ALLEGATION, colon - 1, verbs)
+
+
+def _main_verbs(tree: Tree) -> list[int]:
+    return [
+        verb
+        for verb, label in enumerate(tree.labels)
+        if label in ("ROOT", "ccomp", "acl", "parataxis") and tree.keys[verb] not in SAYING
+    ]
 
 
 def _claim(tree: Tree, place: int, cue: Cue, *, paired: bool) -> set[int]:
@@ -66,9 +91,12 @@ def _claim(tree: Tree, place: int, cue: Cue, *, paired: bool) -> set[int]:
         found += _modified(tree, place)
     if Reach.SPEECH in cue.reach:
         found += _reported(tree, place)
-    if cue.reach not in (Reach.HEAD, Reach.SPEECH):
+    if Reach.ALL in cue.reach:
+        found += _main_verbs(tree)
+    elif cue.reach not in (Reach.HEAD, Reach.SPEECH):
         found += _complements(tree, place, cue.reach, paired)
-        found += [verb for word in (place, *found) for verb in _introduced(tree, word)]
+        found += _introduced(tree, place)
+    found += [verb for word in found if not tree.is_verb(word) for verb in _introduced(tree, word)]
     claim: set[int] = set()
     while found:  # "not plan to sell or close" governs all three verbs.
         if (word := found.pop()) not in claim:
@@ -86,6 +114,11 @@ def _introduced(tree: Tree, word: int) -> list[int]:
         return [tree.heads[word + 1]] if not tree.is_verb(word) or tree.keys[word] in CUES else []
     if tree.labels[word] == "nsubj" and tree.keys[word] in CUES:  # "Rumours spread that"
         return tree.dependents(tree.heads[word], ("ccomp",))
+    if tree.keys[word] in EVIDENCE:  # "no evidence, police said, that"
+        later = range(word, len(tree.keys))
+        return [
+            tree.heads[at] for at in later if tree.keys[at] == "that" and tree.labels[at] == "mark"
+        ]
     if tree.key(word + 1) != "that" or tree.keys[word] not in CUES:
         return []
     clause = takewhile(lambda at: tree.keys[at] != ",", range(word + 2, len(tree.keys)))
@@ -102,7 +135,7 @@ def _modified(tree: Tree, place: int) -> list[int]:
     key, label, head = tree.keys[place], tree.labels[place], tree.heads[place]
     before, after = tree.key(place - 1), tree.key(place + 1)
     if key in MODALS:
-        reported = any(tree.keys[verb] in SAYING for verb in tree.above(place))
+        reported = after != "have" and any(tree.keys[verb] in SAYING for verb in tree.above(place))
         plain = (after == "not" and key in ("could", "would")) or (key == "would" and reported)
         month = before in ("in", "of", "since", "last", "next") or after[:1].isdigit()
         return [] if plain or month or (label != "aux" and not tree.is_verb(head)) else [head]
@@ -113,6 +146,8 @@ def _modified(tree: Tree, place: int) -> list[int]:
             return [child for child in [head] if child > place]  # "a symptom, not the cause"
         if key.endswith("n't") and tree.is_verb(place):
             return [place]
+    elif key in ("almost", "nearly"):
+        return [head] if tree.is_verb(head) and after[:1].isalpha() and head == place + 1 else []
     elif key == "provided":
         return [head] if label in ("advcl", "prep") else []
     elif label not in _MODIFIERS:
@@ -120,10 +155,13 @@ def _modified(tree: Tree, place: int) -> list[int]:
     if label == "acomp":  # "the reports are false"
         return tree.dependents(head, SUBJECTS | {"ccomp"})
     found = [head]
-    governs_verb = key in NEGATORS and tree.labels[head] in (*SUBJECTS, "dobj", "attr", "advmod")
-    is_condition = key in ("if", "unless") and tree.labels[head] == "advcl" and before != "even"
-    if governs_verb or is_condition:
-        found.append(tree.heads[head])  # "found no evidence"; "will strike if talks fail"
+    if key in ("if", "unless") and tree.labels[head] == "advcl" and before != "even":
+        found.append(tree.heads[head])  # "will strike if talks fail"
+    elif not tree.is_verb(head) and (key in NEGATORS or key in _SCARCE):
+        # "found no evidence", "not all passengers survived", "at no point did she"
+        verb = next(filter(tree.is_verb, tree.above(head)), None)
+        if verb is not None and (place < verb or tree.labels[head] in ("dobj", "attr", "advmod")):
+            found.append(verb)
     if key in NEGATORS and label in (*SUBJECTS, "dobj"):  # "none of the passengers"
         found += _topics(tree, place)
     elif key == "no":
@@ -140,7 +178,8 @@ def _reported(tree: Tree, place: int) -> list[int]:
             break
         if tree.is_verb(word):
             if tree.labels[place] != "dobj" and (said := tree.dependents(word, ("ccomp",))):
-                return said
+                quoted = (at for at in range(min(said)) if tree.labels[at] == "ROOT")
+                return [*said, *quoted]  # A quotation can have several sentences.
             break
     # The parser often misses that the last part of a sentence is only its attribution.
     commas = [at for at, key in enumerate(tree.keys[:place]) if key == ","]
@@ -172,8 +211,8 @@ def _complements(tree: Tree, place: int, reach: Reach, paired: bool) -> list[int
         if paired or Reach.TOPIC in reach or tree.keys[link] in ("of", "from", "in", "about"):
             found += tree.dependents(link, ("pcomp",))
     if Reach.OBJECT in reach and (tree.is_verb(place) or tree.labels[place] == "prep"):
-        passive = () if Reach.TOPIC in reach else ("nsubjpass",)  # The accused is no claim.
-        found += tree.dependents(place, ("pobj", *passive, *(("dobj",) if passive else ())))
+        is_accusing = Reach.TOPIC in reach and not paired  # The accused is no claim.
+        found += tree.dependents(place, ("pobj",) if is_accusing else ("pobj", "dobj", "nsubjpass"))
     if Reach.TOPIC in reach:
         found += _topics(tree, place)
         found += [noun for link in links[-2:] if paired for noun in _objects(tree, link)]
@@ -243,9 +282,9 @@ def _drops_governor(headline: Overlay, found: list[Qualifier]) -> bool:
     for key, verb in zip(headline.keys, headline.origins, strict=True):
         if key in FUNCTION_WORDS:
             continue
-        if verb is None:
+        if verb is None and key not in SAYING:
             return False  # It may stand for the governor.
-        if tree.labels[verb] not in ("xcomp", "ccomp"):
+        if verb is None or tree.labels[verb] not in ("xcomp", "ccomp"):
             continue
         governor = tree.heads[verb]
         if not (
@@ -287,7 +326,13 @@ def _markers(
     verb = headline.origins[claim] if claim < len(headline.keys) else None
     for index, (key, origin) in enumerate(zip(headline.keys, headline.origins, strict=True)):
         is_marker = key in MARKERS[kind] or f"{key} {headline.key(index + 1)}" in MARKERS[kind]
-        is_marker |= origin == qualifier.cue and tree.is_verb(origin)
+        if origin == qualifier.cue:  # "backs away" must keep its second word.
+            pair = f"{tree.keys[origin]} {tree.key(origin + 1)}"
+            is_marker = (
+                pair not in CUES
+                or headline.key(index + 1) == tree.key(origin + 1)
+                or key in MARKERS[kind]
+            )
         if kind is Kind.ALLEGATION:
             qualifies = is_marker or _attributes(headline, index)
         elif not is_marker or (
@@ -310,8 +355,8 @@ def _markers(
 
 
 def _stands_for(headline: Overlay, index: int, cue: int) -> bool:
-    key, theirs = headline.keys[index], headline.tree.keys[cue]
-    if key in PLAIN_DENIALS or headline.origins[index] is not None:
+    key, origin, theirs = headline.keys[index], headline.origins[index], headline.tree.keys[cue]
+    if key in PLAIN_DENIALS or origin == cue or (origin not in (None, cue - 1) and key in CUES):
         return True
     return any(key in group and theirs in group for group in SYNONYMS)
 

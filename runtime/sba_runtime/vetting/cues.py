@@ -28,6 +28,8 @@ class Reach(Flag):
     """*charged* with fraud"""
     SPEECH = auto()
     """*prosecutors* said that; according to the *lawsuit*"""
+    ALL = auto()
+    """*in the event that* talks fail"""
 
 
 class Cue(NamedTuple):
@@ -42,7 +44,8 @@ NEGATORS = words(
     isn't aren't wasn't weren't hasn't haven't hadn't couldn't wouldn't shouldn't mustn't ain't"""
 )
 MODALS = words("may might could should must would")
-_HEAD, _CLAUSE, _OBJECT, _TOPIC, _SPEECH = Reach
+EVIDENCE = forms("evidence proof sign indication truth chance hope reason")
+_HEAD, _CLAUSE, _OBJECT, _TOPIC, _SPEECH, _ALL = Reach
 _ANY = _CLAUSE | _OBJECT | _TOPIC
 
 
@@ -53,7 +56,15 @@ def _phrases(verbs: str, particle: str) -> frozenset[str]:
 _TABLE = {
     Kind.NEGATION: [
         (_HEAD, NEGATORS | words("false falsely untrue unfounded baseless wrongly unsuccessfully")),
-        (_CLAUSE, forms("fail failure decline cease miss neglect stop struggle refrain")),
+        (_HEAD, words("hardly scarcely rarely seldom scant insufficient")),
+        (_HEAD, frozenset(f"little {noun}" for noun in EVIDENCE)),
+        (
+            _CLAUSE,
+            forms(
+                """myth hoax misconception fail failure decline cease miss neglect stop struggle
+                refrain"""
+            ),
+        ),
         (_CLAUSE, words("unable unwilling unlikely impossible reluctant powerless")),
         (_CLAUSE, frozenset({"yet to", "too early", "too soon", "too late"})),
         (
@@ -62,7 +73,7 @@ _TABLE = {
                 """deny refuse reject dismiss dispute refute retract rebuff spurn veto block bar
                 ban prohibit forbid prevent avert avoid foil thwart halt scrap abandon cancel
                 shelve postpone delay suspend oppose resist overturn quash revoke withhold lack
-                doubt discount disprove debunk contradict"""
+                doubt discount downplay disprove debunk contradict"""
             )
             | _phrases("rule throw", "out")
             | _phrases("turn vote strike shoot play", "down")
@@ -73,7 +84,9 @@ _TABLE = {
             forms("denial refusal rejection acquit exonerate")
             | _phrases("clear", "of")
             | _phrases("pull back", "out")
-            | _phrases("walk back", "away")
+            | _phrases("walk back shy", "away")
+            | _phrases("back", "off")
+            | _phrases("back", "down")
             | _phrases("vote decide rule advise warn", "against")
             | {"without", "instead of", "rather than", "short of", "far from", "innocent of"},
         ),
@@ -85,6 +98,8 @@ _TABLE = {
             | words("if unless provided whether perhaps maybe possibly probably potentially"),
         ),
         (_HEAD, words("reportedly apparently seemingly possible potential probable apparent")),
+        (_HEAD, words("almost nearly")),
+        (_ALL, frozenset({"event that", "event of", "a drill", "a simulation"})),
         (_HEAD | _CLAUSE, words("likely rumored rumoured unconfirmed")),
         (
             _CLAUSE,
@@ -93,7 +108,7 @@ _TABLE = {
                 believe think suggest hint signal speculate speculation rumor rumour ask push press
                 lobby petition appeal need move motion bill look tip estimate"""
             )
-            | {"poised", "ready", "willing", "close to", "said to"},
+            | {"poised", "ready", "willing", "close to", "said to", "running to", "race to"},
         ),
         (
             _CLAUSE | _OBJECT,
@@ -126,6 +141,7 @@ _TABLE = {
         (_ANY, forms("allegation accuse accusation suspicion charge indict sue blame")),
         (_ANY, forms("suspect") - {"suspected"} | {"trial for", "wanted for", "arrested for"}),
         (_CLAUSE | _OBJECT, forms("investigate probe")),
+        (_SPEECH, frozenset({"court heard", "jury heard", "inquiry heard", "jurors were"})),
         (_SPEECH, forms("prosecutor lawsuit suit indictment complaint plaintiff accuser critic")),
     ],
 }

@@ -2,8 +2,9 @@
 
 from itertools import islice, takewhile
 
-from ..rules import NUMBER_WORDS, UNITS
+from ..rules import UNITS
 from .english import FUNCTION_WORDS, forms, stem, words
+from .quantities import is_figure, is_part_of_a_quantity, splits_quantity
 from .senses import CASUALTIES, FALLS, RISES
 from .source import Overlay, Tree
 
@@ -22,17 +23,17 @@ _SIGNS = words("minus negative rs rs. dlrs usd eur gbp magnitude no.")
 """Words that are part of the figure after them."""
 _BOUNDS = words("about around nearly almost some roughly just more less than at least over under")
 _ENDS_OF_A_CHANGE = words("from to by")
-_BEFORE_A_MEASURE = words("u.s. us australian canadian swiss hong kong singapore new zealand")
-
-
-def is_figure(key: str) -> bool:
-    """Whether a folded word is a number, with any sign, currency or percent mark."""
-    return key[-1].isdigit() or key in NUMBER_WORDS or (key[-1] == "%" and len(key) > 1)
+_OTHER_DOLLARS = words("australian canadian hong kong singapore new zealand taiwan")
+_ANY_DOLLAR_OR_FRANC = words("u.s. us swiss")
 
 
 def figure_fault(headline: Overlay) -> str | None:
     """What is wrong with the first figure that differs from the source's."""
+    if not any(map(is_part_of_a_quantity, headline.keys)):
+        return None
     keys = headline.tree.keys
+    if splits_quantity(headline.keys, keys):
+        return "number split"
     for index, key in enumerate(headline.keys):
         if not is_figure(key):
             if key in UNITS and index == 0 and keys[0] != key:
@@ -66,10 +67,11 @@ def _fault(headline: Overlay, index: int, place: int) -> str | None:
 def _measures(keys: list[str], place: int) -> list[str]:
     """The words after a figure that say how much it is: "million euros", "percentage points"."""
     found: list[str] = []
-    for key in keys[place + 1 :]:
-        if key in _MEASURES and (key != "per" or not found):
+    for at, key in enumerate(keys[place + 1 :], place + 1):
+        is_country = key in _OTHER_DOLLARS and "dollar" in "".join(keys[at : at + 3])
+        if is_country or (key in _MEASURES and (key != "per" or not found)):
             found.append(stem(_SAME_MEASURE.get(key, key)))
-        elif key not in _BEFORE_A_MEASURE:
+        elif key not in _ANY_DOLLAR_OR_FRANC:
             break
     return found
 

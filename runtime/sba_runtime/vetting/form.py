@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from ..rules import dangles
-from .english import DAYS, NAME_ENDS, SAYING, TITLES, forms, words
+from .english import DAYS, FUNCTION_WORDS, NAME_ENDS, SAYING, TITLES, forms, words
 from .source import Overlay
 
 _CANNOT_OWN = words("i we you they me us him her them 's ' , : ;")
@@ -22,6 +22,11 @@ def form_fault(headline: Overlay) -> str | None:
     keys = headline.keys
     if not keys or dangles(keys[-1]) or _is_cut_short(headline):
         return "unfinished"
+    if all(
+        place is None or key in FUNCTION_WORDS
+        for key, place in zip(keys, headline.origins, strict=True)
+    ):
+        return "nothing of the source"
     # "US's" is fine, so this looks at the printed case.
     if "'s" in keys and any(
         owner in _CANNOT_OWN and mark == "'s"

@@ -18,10 +18,11 @@ from .source import SUBJECTS, Overlay, Tree
 _STANDS_FOR_OWNER = forms(
     """government administration authority official leader ministry minister board management
     company firm group unit division team side share stock price index number hundred thousand
-    million dozen score most many some all one member majority state city town nation country
+    million dozen score most many some all member majority state city town nation country
     parliament lawmaker force troop army military economy market pair series total"""
 )
 """Subjects that a headline may leave out: "Acme falls" for "Shares of Acme fell"."""
+_TURNING = ("off", "out", "away", "down", "back")
 
 
 def role_fault(headline: Overlay) -> str | None:
@@ -31,7 +32,7 @@ def role_fault(headline: Overlay) -> str | None:
         if place is None or not index or not tree.is_verb(place):
             continue
         key = headline.keys[index]
-        if key not in FUNCTION_WORDS and key not in SAYING and (fault := _verb(headline, index)):
+        if key not in SAYING and (fault := _verb(headline, index)):
             return fault
     return "name changed" if _changes_name(headline) else None
 
@@ -39,24 +40,30 @@ def role_fault(headline: Overlay) -> str | None:
 def _verb(headline: Overlay, index: int) -> str | None:
     tree, key, verb = headline.tree, headline.keys[index], headline.origins[index]
     assert verb is not None
-    before = {tree.stems[place] for place in headline.origins[:index] if place is not None}
-    before -= FUNCTION_WORDS
+    earlier = (place for place in headline.origins[:index] if place is not None)
+    before = {tree.stems[place] for place in earlier if tree.keys[place] not in FUNCTION_WORDS}
 
     def precedes(head: int) -> bool:
         return not before.isdisjoint(tree.stems[place] for place in tree.below(head))
 
+    particles = [tree.keys[word] for word in tree.dependents(verb, ("prt",))]
+    if any(word in _TURNING and word not in headline.keys for word in particles):
+        return "particle dropped"  # "backs" for "backed off".
     objects = tree.dependents(verb, ("dobj",))
     if objects and is_past(key):
         if precedes(objects[0]):
             return None  # "Chief arrested" for "Police arrested the chief".
         if headline.key(index + 1) in FUNCTION_WORDS | {""} and set(
-            tree.below(objects[0])
+            tree.below(objects[0], but=("prep",))
         ).isdisjoint(headline.origins):
             return "voice changed"  # "Police arrested after raid".
     subject = _subject(tree, verb)
-    if subject is None or not (key == tree.keys[verb] or key.endswith("s")):
+    is_finite = (
+        key == tree.keys[verb] or key.endswith("s") or headline.keys[index - 1].endswith("s")
+    )
+    if subject is None or not is_finite:
         return None  # The word may be a noun here.
-    if tree.labels[subject] == "nsubjpass" and key != tree.keys[verb]:
+    if tree.labels[subject] == "nsubjpass" and key != tree.keys[verb] and key.endswith("s"):
         return "voice changed" if headline.origins[index - 1] == subject else None
     if _may_be_named_elsewhere(tree, subject):
         return None
@@ -71,7 +78,7 @@ def _verb(headline: Overlay, index: int) -> str | None:
         abbreviated = any(len(word) > 1 and word in initials for word in words)  # "EU"
         return None if reworded or abbreviated else "subject changed"
     own = tree.below(subject, but=("poss", "prep", "relcl", "acl", "amod", "det"))
-    if tree.keys[subject] in _STANDS_FOR_OWNER or not tree.words[subject].islower():
+    if tree.keys[subject] in _STANDS_FOR_OWNER or (subject and not tree.words[subject].islower()):
         return None
     # "Senator arrested" for "The senator's son was arrested".
     return "subject changed" if before.isdisjoint(tree.stems[place] for place in own) else None
@@ -82,7 +89,7 @@ def _subject(tree: Tree, verb: int) -> int | None:
         if tree.labels[verb] != "conj":
             return None
         verb = tree.heads[verb]
-    return subjects[-1]
+    return subjects[0] if subjects[0] < verb else None
 
 
 def _may_be_named_elsewhere(tree: Tree, subject: int) -> bool:

@@ -35,6 +35,8 @@ _GRAVE = [
     (forms("convict guilty"), "conviction sentence jail"),
     (forms("jail"), "prison sentence imprison custody bar"),
     (forms("resign quit"), "resignation step leave retire stand withdraw pull depart walk"),
+    (forms("admit confess"), "acknowledge concede plead accept admission confession recognize"),
+    (forms("fraud scandal"), "corruption bribery embezzle scam swindle defraud affair fraudulent"),
     (forms("sue"), "lawsuit suit court legal"),
 ]
 """Each group of words, and what else in a source gives grounds for them."""
