@@ -2,10 +2,11 @@
 
 from ..rendering import Draft
 from ..sentence import Sentence
-from .claims import claim_fault, qualifiers
+from .claims import claim_fault
 from .figures import figure_fault
 from .form import form_fault
 from .roles import role_fault
+from .scopes import qualifiers
 from .senses import sense_fault
 from .source import Overlay, Tree
 
