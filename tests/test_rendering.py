@@ -32,6 +32,11 @@ VOCABULARY = Vocabulary(
         ("Acme <ACM> will close", "acme < acm", "Acme ACM"),
         ('Ames spoke. "It was bad."', "ames says it was bad", "Ames says it was bad"),
         ("Target misled them, a suit claims", "suit says target misled", "Suit says Target misled"),
+        (
+            "Japan and South Korea opened talks",
+            "japan south korea opened talks",
+            "Japan, South Korea opened talks",
+        ),
         ("BANK LIFTS ITS RATE", "bank says", "BANK SAYS"),
         ("bank lifts its rate", "u.s. bank", "u.s. bank"),
         ("An apple grower sued Apple Inc today", "grower sued apple inc", "Grower sued Apple Inc"),

@@ -16,8 +16,9 @@ CPU = torch.device("cpu")
 SOURCE = sentence("big cats chase Zorb mice")
 
 
-def test_overlap_ignores_case_inflection_and_marks():
-    assert overlap(["Cat", "chased", ",", "mice"], ["cats", "chase", "mice"]) == 1
+def test_overlap_ignores_case_and_marks_and_half_forgives_inflection():
+    assert overlap(["Cats", "chase", ",", "mice"], ["cats", "chase", "mice"]) == 1
+    assert overlap(["cats", "chased"], ["cats", "chase"]) == 7 / 8
     assert overlap(["cats", "chase"], ["cats", "chase", "big", "mice"]) == pytest.approx(
         (2 / 3 + 1 / 2) / 2
     )

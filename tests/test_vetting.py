@@ -59,6 +59,15 @@ CASES = {
         "adults earn a million crowns": "number split",
         "one in four adults earns 2 000 euros": None,
     },
+    "The minister said that the talks with Acme (ACM) failed.": {
+        "minister says talks with Acme": "unfinished",
+        "talks with Acme ACM failed": "repetition",
+        "minister says talks failed": None,
+    },
+    "The president called on all nations to fight terrorism and to hold talks.": {
+        "president calls for terrorism": "verb dropped",
+        "president calls for talks": None,
+    },
     "The navy is considering building a carrier.": {
         "navy may building carrier": "wrong verb form",
         "navy considers building carrier": None,

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from onnxruntime import InferenceSession
 from spacy.language import Language
 
-from sba_runtime.bundle import PARSER_GRAPH
+from sba_runtime.bundle import ATTENTION, PARSER_GRAPH
 from sba_runtime.devices import open_session, run_named
 from sba_runtime.engine import OnnxEngine
 from sba_runtime.features import Array, Arrays
@@ -68,7 +69,10 @@ class Parity:
 def compare(network: Sba, vocabulary: Vocabulary, nlp: Language, folder: Path) -> Parity:
     """Run both on single sentences and mixed batches, none of the shape that was traced."""
     eager, graphs = EagerEngine(network), OnnxEngine(folder, "cpu")
-    batches = [_compare(eager, graphs, vocabulary, lengths, beam) for lengths, beam in _CASES]
+    replay = open_session(folder / ATTENTION, "cpu")
+    batches = [
+        _compare(eager, graphs, replay, vocabulary, lengths, beam) for lengths, beam in _CASES
+    ]
     return Parity(batches, _compare_parser(nlp, vocabulary, folder / PARSER_GRAPH))
 
 
@@ -91,6 +95,7 @@ def _compare_parser(nlp: Language, vocabulary: Vocabulary, graph: Path) -> float
 def _compare(
     eager: EagerEngine,
     graphs: OnnxEngine,
+    replay: InferenceSession,
     vocabulary: Vocabulary,
     lengths: tuple[int, ...],
     beam_size: int,
@@ -116,6 +121,8 @@ def _compare(
     steps = []
     for _ in range(_STEPS):
         inputs = actual | start | {name: value.numpy() for name, value in state._asdict().items()}
+        _, prediction = eager.step.predict(memory, state.previous, state.hidden)
+        steps.append(_gap(run_named(replay, inputs)["attentions"], prediction.attentions.numpy()))
         state = eager.step(memory, plan, state)
         got = {
             name.removeprefix("next_"): value

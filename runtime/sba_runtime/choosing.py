@@ -19,7 +19,8 @@ _MARGIN = 0.3
 """How far below a search's best score a hypothesis is still a whole headline, and not a stub."""
 _MARGIN_FOR_ALTERNATIVES = 0.5
 _MOST_STUBS = 40
-_CHARS_A_TOKEN = 6.2
+_CHARS_A_TOKEN = 7.0
+_DENSER = 1.1  # A shorter headline has fewer short words.
 
 
 class Choice:
@@ -57,7 +58,7 @@ class Choice:
                 return
             draft = self._render(ids)
             if best is None:
-                best, self._chars_a_token = score, (len(draft.text) + 1) / len(ids)
+                best, self._chars_a_token = score, _DENSER * (len(draft.text) + 1) / len(ids)
             if self._is_new(draft) and self._passes(draft):
                 self.found.append(draft.hypothesis(score, self.sentence))
                 if not self.wants_more:
@@ -116,4 +117,6 @@ class Choice:
         return self._options.fits(draft.text) and not self._options.bans(draft.text)
 
     def _passes(self, draft: Draft) -> bool:
-        return self._allows(draft) and self._vetter.fault(draft) is None
+        if not self._allows(draft) or (self._options.copy_only and None in draft.places):
+            return False
+        return self._vetter.fault(draft, squeezed=self.budget > 0) is None

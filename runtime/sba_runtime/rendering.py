@@ -62,6 +62,8 @@ class Renderer:
             _Piece(self.vocabulary.outputs[word] if place is None else sentence.words[place], place)
             for word, place in zip(ids, places, strict=True)
         ]
+        if "conj" in sentence.labels:
+            pieces = list(_separate_conjuncts(pieces, sentence))
         return self._print(pieces, sentence)
 
     def cut(self, places: Sequence[int], sentence: Sentence) -> Draft:
@@ -151,6 +153,21 @@ def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
     plural = word.endswith("s") or word in ("People", "Police")
     bare_subject = sentence.labels[place].startswith("nsubj") and not plural
     return not bare_subject and not (following and following[0][0].isupper())
+
+
+def _separate_conjuncts(pieces: list[_Piece], sentence: Sentence) -> Iterator[_Piece]:
+    """Put a comma into "Japan South Korea open talks", where the model skipped the "and"."""
+    heads, labels = sentence.heads, sentence.labels
+    for piece, following in zip_longest(pieces, pieces[1:]):
+        yield piece
+        if piece.place is None or following is None or following.place is None:
+            continue
+        word = following.place
+        while labels[word] in ("compound", "amod") and heads[word] > word:
+            word = heads[word]
+        while labels[word] == "conj" and heads[word] < word:
+            if (word := heads[word]) == piece.place and following.place > word + 1:
+                yield _Piece(",", word + 1 if sentence.words[word + 1] == "," else None)
 
 
 def _restore_apostrophes(pieces: list[_Piece], sentence: Sentence) -> Iterator[_Piece]:

@@ -25,9 +25,9 @@ from .corpus import Example, to_tensors
 from .eager import EagerEngine
 from .network.sba import NO_TARGET
 
-_HYPOTHESES = 8
+_HYPOTHESES = 16
 _SEARCH = Options(beam_size=8)
-_SHARPNESS = 5.0  # Turns the search's scores into a distribution over a sentence's hypotheses.
+_SHARPNESS = 10.0  # Turns the search's scores into a distribution over a sentence's hypotheses.
 
 
 class Risk:
@@ -87,12 +87,16 @@ class Risk:
 
 
 def overlap(words: Sequence[str], target: Sequence[str]) -> float:
-    """The mean of the F1 over words and that over pairs of words, without regard to inflection."""
-    ours, theirs = (
-        [stem(key) for key in fold_all(each) if any(map(str.isalnum, key))]
-        for each in (words, target)
-    )
-    return (_f1(ours, theirs) + _f1(list(pairwise(ours)), list(pairwise(theirs)))) / 2
+    """A mean of F1 scores: half for pairs of stems, and a quarter each for stems and for words.
+
+    Exact words count because a headline's tense is not its source's.
+    """
+    exact = [
+        [key for key in fold_all(each) if any(map(str.isalnum, key))] for each in (words, target)
+    ]
+    stems = [list(map(stem, keys)) for keys in exact]
+    pairs = [list(pairwise(each)) for each in stems]
+    return (_f1(*exact) + _f1(*stems) + 2 * _f1(*pairs)) / 4
 
 
 def _f1(ours: Sequence[object], theirs: Sequence[object]) -> float:

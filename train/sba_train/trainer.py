@@ -27,7 +27,7 @@ _WORD_DROPOUT = 0.05
 _WEIGHT_DECAY = 0.03
 _MAX_GRADIENT_NORM = 2.0
 _WARM_UP_SHARE = 0.02
-_LIKELIHOOD_BESIDE_RISK = 0.05  # Keeps the headlines fluent.
+_LIKELIHOOD_BESIDE_RISK = 0.03  # Keeps the headlines fluent.
 
 
 def pick_device(name: str) -> torch.device:

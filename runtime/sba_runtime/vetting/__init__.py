@@ -18,9 +18,15 @@ class Vetter:
         self.tree = Tree(sentence)
         self.qualifiers = qualifiers(self.tree)
 
-    def fault(self, draft: Draft) -> str | None:
-        """Why a headline cannot be printed; None if nothing is known against it."""
+    def fault(self, draft: Draft, squeezed: bool = False) -> str | None:
+        """Why a headline cannot be printed; None if nothing is known against it.
+
+        A headline that was `squeezed` into a limit may not end on a word of the model's own, which
+        is often just one that fits.
+        """
         headline = Overlay.of(draft, self.tree)
+        if squeezed and headline.origins[-1:] == [None]:
+            return "unfinished"
         return (
             form_fault(headline)
             or claim_fault(headline, self.qualifiers)

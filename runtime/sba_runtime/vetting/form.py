@@ -3,11 +3,12 @@
 from itertools import pairwise
 
 from ..rules import dangles
-from .english import DAYS, FUNCTION_WORDS, NAME_ENDS, SAYING, TITLES, forms, words
+from .english import AUXILIARIES, DAYS, FUNCTION_WORDS, NAME_ENDS, SAYING, TITLES, forms, words
 from .source import Overlay
 
 _CANNOT_OWN = words("i we you they me us him her them 's ' , : ;")
 _TAKE_INFINITIVE = words("to may might could will would should must can")
+_PREDICATES = words("acomp attr oprd neg aux auxpass")
 _LEAD_UP = words("amod det predet aux auxpass neg mark cc preconj quantmod")
 """Labels of words that only prepare for a later one."""
 _NEED_NO_OBJECT = forms(
@@ -20,7 +21,7 @@ _NEED_NO_OBJECT = forms(
 def form_fault(headline: Overlay) -> str | None:
     """What is wrong with a headline's form."""
     keys = headline.keys
-    if not keys or dangles(keys[-1]) or _is_cut_short(headline):
+    if not keys or dangles(keys[-1]) or _is_cut_short(headline) or _says_nothing(headline):
         return "unfinished"
     if all(
         place is None or key in FUNCTION_WORDS
@@ -39,7 +40,33 @@ def form_fault(headline: Overlay) -> str | None:
         if key in _TAKE_INFINITIVE
     ):
         return "wrong verb form"
-    return "repetition" if len(set(pairwise(keys))) < len(keys) - 1 else None
+    return "repetition" if _repeats(headline) else None
+
+
+def _says_nothing(headline: Overlay) -> bool:
+    """Whether it has "minister says talks" for "the minister said that talks failed"."""
+    tree = headline.tree
+    for index, (key, verb) in enumerate(zip(headline.keys, headline.origins, strict=True)):
+        if key in ("says", "said") and verb is not None and "," not in headline.keys[:index]:
+            said = zip(headline.keys[index + 1 :], headline.origins[index + 1 :], strict=True)
+            return bool(tree.dependents(verb, ("ccomp",))) and not any(
+                word not in FUNCTION_WORDS - AUXILIARIES
+                and (place is None or tree.is_verb(place) or tree.labels[place] in _PREDICATES)
+                for word, place in said
+            )
+    return False
+
+
+def _repeats(headline: Overlay) -> bool:
+    """A pair of words twice, or a name and then its ticker: "Acme ACM"."""
+    keys, tree = headline.keys, headline.tree
+    if "(" in tree.keys:
+        for name, ticker in pairwise(headline.draft.places):
+            if name is not None and ticker is not None and name + 1 < ticker <= name + 4:
+                between = tree.keys[name + 1 : ticker]
+                if between[0] == "(" and ")" not in between:
+                    return True
+    return len(set(pairwise(keys))) < len(keys) - 1
 
 
 def _lacks_infinitive(headline: Overlay, index: int) -> bool:

@@ -1,6 +1,6 @@
 """Who did what: a verb must keep its subject and its voice, and a name its parts."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from .english import (
     AUXILIARIES,
@@ -22,6 +22,13 @@ _STANDS_FOR_OWNER = forms(
     parliament lawmaker force troop army military economy market pair series total"""
 )
 """Subjects that a headline may leave out: "Acme falls" for "Shares of Acme fell"."""
+_EMBEDDED = ("xcomp", "pcomp", "advcl", "acl")
+_LIGHT = forms(
+    """have get give take make do hold build sign launch carry conduct provide create set reach open
+    start begin pay impose introduce use offer establish form adopt commit send receive win see
+    include involve cause bring achieve secure"""
+)
+"""Verbs that add little to their object: "urges talks" for "urged them to hold talks"."""
 _TURNING = ("off", "out", "away", "down", "back")
 
 
@@ -29,7 +36,11 @@ def role_fault(headline: Overlay) -> str | None:
     """What is wrong with the first verb or name that differs from the source's."""
     tree = headline.tree
     for index, place in enumerate(headline.origins):
-        if place is None or not index or not tree.is_verb(place):
+        if place is None or not index:
+            continue
+        if tree.labels[place] == "dobj" and _skips_verb(headline, index, place):
+            return "verb dropped"
+        if not tree.is_verb(place):
             continue
         key = headline.keys[index]
         if key not in SAYING and (fault := _verb(headline, index)):
@@ -82,6 +93,19 @@ def _verb(headline: Overlay, index: int) -> str | None:
         return None
     # "Senator arrested" for "The senator's son was arrested".
     return "subject changed" if before.isdisjoint(tree.stems[place] for place in own) else None
+
+
+def _skips_verb(headline: Overlay, index: int, target: int) -> bool:
+    """Whether it has "calls for terrorism" for "called on nations to fight terrorism"."""
+    tree = headline.tree
+    verb = tree.heads[target]
+    if verb in headline.origins or tree.keys[verb] in _LIGHT or tree.labels[verb] not in _EMBEDDED:
+        return False
+    phrase = tree.below(target)
+    for key, origin in reversed(list(zip(headline.keys[:index], headline.origins, strict=False))):
+        if key not in FUNCTION_WORDS and origin not in phrase:
+            return origin in islice(tree.above(verb), 2)
+    return False
 
 
 def _subject(tree: Tree, verb: int) -> int | None:
