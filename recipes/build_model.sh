@@ -45,5 +45,5 @@ risk=(--init "$work/start.pt" --minimize-risk --max-steps 4000 --batch-size 32
   --learning-rate 0.001 --dropout 0.1 --validate-every 1000)
 train risk "${risk[@]}"
 train risk_widened "$work/closest.jsonl" "${risk[@]}" --seed 1
-average "$work"/{risk,risk_widened}/last.pt --out "$root/checkpoints/built_in.pt"
+average "$work"/{risk,risk_widened}/last.pt "$work/start.pt" --out "$root/checkpoints/built_in.pt"
 sba-export "$root/checkpoints/built_in.pt" --out "$root/runtime/sba_runtime/built_in.sba" --force

@@ -29,6 +29,8 @@ REST = "The plant employs 300 people. It opened in 1990, and was enlarged ten ye
         "NEW DELHI: ",
         "Mumbai, Jan 5: ",
         "AFP - ",
+        "OSLO (dpa/AFP) - ",
+        "[Oslo, 7 May 2023] ",
         "DALLAS, Jan. 5, 2021 /PRNewswire/ -- ",
         "DALLAS--(BUSINESS WIRE)--",
         "UPDATE 2-OSLO (Reuters) - ",

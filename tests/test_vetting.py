@@ -68,6 +68,25 @@ CASES = {
         "president calls for terrorism": "verb dropped",
         "president calls for talks": None,
     },
+    "She denied that she had struck a deal, but said her party had held talks.": {
+        "she denies talks": "negation added",
+        "she denies deal": None,
+    },
+    "Berg beat Holm in a second-round match at the Masters.": {"Berg wins Masters": "event added"},
+    "The regulators cleared the merger.": {
+        "regulators clears merger": "wrong verb form",
+        "regulators clear merger": None,
+    },
+    "The state will spend its surplus on rail links.": {
+        "state to spend rail links": "object changed"
+    },
+    "Lightning possibly started the blaze that gutted a warehouse.": {
+        "lightning sparks blaze that gutted warehouse": "hedge dropped",
+        "blaze gutted warehouse": None,
+    },
+    "Unconfirmed reports said that soldiers had seized the port.": {
+        "soldiers seize port": "hedge dropped"
+    },
     "The navy is considering building a carrier.": {
         "navy may building carrier": "wrong verb form",
         "navy considers building carrier": None,
@@ -76,6 +95,7 @@ CASES = {
     "The port reopened in May after repairs.": {"port reopens after repairs": None},
     "Drivers will strike if the talks fail.": {
         "drivers to strike": "hedge dropped",
+        "drivers to strike if talks": "unfinished",
         "drivers to strike if talks fail": None,
     },
     "The firm plans to close its plant.": {

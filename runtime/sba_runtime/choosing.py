@@ -15,9 +15,9 @@ from .sentence import Sentence
 from .vetting import Vetter
 
 _FEWEST_WORDS_TO_SHORTEN = 4
-_MARGIN = 0.3
+_MARGIN = 0.45
 """How far below a search's best score a hypothesis is still a whole headline, and not a stub."""
-_MARGIN_FOR_ALTERNATIVES = 0.5
+_MARGIN_FOR_ALTERNATIVES = 0.8
 _MOST_STUBS = 40
 _CHARS_A_TOKEN = 7.0
 _DENSER = 1.1  # A shorter headline has fewer short words.

@@ -29,7 +29,7 @@ _NAME = r"[^\W\da-zß-ÿ_][^\s\d,:()_\u2013\u2014]{0,20}"
 _PLACE = rf"{_NAME}(?: (?:{_NAME}|d[aeo]l?|es|al|upon|on|and|of|\[{_NAME})){{0,3}}"
 _REGION = rf", {_PLACE}(?:, {_PLACE})?"
 _WHERE_AND_WHEN = rf"(?:{_PLACE}(?:{_REGION})?,? ?)?(?:{DATE},? ?)?"
-_TAG = rf"(?:\({_NAME}(?: [^\s()]+){{0,3}}\)|/\w+(?:-\w+)?/)"
+_TAG = rf"(?:\((?:{_NAME}|\w+(?:/\w+)+)(?: [^\s()]+){{0,3}}\)|/\w+(?:-\w+)?/)"
 
 _CERTAIN = [
     rf"{_WHERE_AND_WHEN}\((?i:{_AGENCIES})\) ?(?:{_DASH}|:|{OPENS})",  # Oslo (CNN)
@@ -42,12 +42,14 @@ _LIKELY = [
     rf"{_WHERE_AND_WHEN}{_DASH}?{_TAG} ?(?:{_DASH}|:)",  # OSLO, May 4 (Wire) -
     rf"(?:{_PLACE}(?:{_REGION})?,? )?\(?{DATE}\)? ?(?:{_DASH}|:)",  # Oslo, May 4:
     rf"(?i:{_AGENCIES}) ?{_DASH}",
+    rf"\[[^\]]*{DATE}[^\]]*\]",
     rf"{_PLACE}{_REGION} ?(?:{_DASH}|:)",
     rf"(?i:{_CITIES}) ?(?:{_DASH}|:|\. )",  # Another name before a colon may be a speaker's.
     rf"(?P<bare>{_CAPITALS}(?: {_CAPITALS}){{0,3}}) ?{_DASH}",
 ]
 _DATELINE = re.compile(rf"(?:{'|'.join(_CERTAIN)}) ?|(?P<likely>{'|'.join(_LIKELY)}) ?{OPENS}")
-_MAY_HAVE_ONE = re.compile(r"[(:_/\u2013\u2014\u2015]|- | -|--|[\dA-Z]-|^By |^\w+(?: \w+)?\. ")
+# Every dateline has a mark before its first ordinary word. Most texts fail this at once.
+_MAY_HAVE_ONE = re.compile(r"By |(?:(?! [a-z]{5}).)*?[-(\[:_/.\u2013\u2014\u2015]")
 _LONGEST = 100
 _CLOSING_DASH = re.compile(rf" ?{_DASH} ?[a-z]")
 _VERDICT = re.compile(r"(?i:false|fake|true|rumou?r|claim|fact|myth|opinion|satire|unconfirmed)\b")
@@ -60,7 +62,7 @@ SIGN_OFF = re.compile(
 def dateline_end(text: str) -> int:
     """Where the story starts in a cleaned text."""
     start = 0
-    while _MAY_HAVE_ONE.search(opening := text[start : start + _LONGEST]):
+    while _MAY_HAVE_ONE.match(opening := text[start : start + _LONGEST]):
         found = _DATELINE.match(opening)
         if not found or start + found.end() == len(text):
             break

@@ -15,6 +15,7 @@ from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, beam_rows, offsets, sta
 
 _KEPT_SHAPES = 48
 _KEPT_BEAM = 10  # Wider beams have large buffers, and gain little from keeping them.
+_FIRST_LOOK = 6  # Few searches end in fewer steps, and further ones change no result.
 _LEAST_TO_NARROW = 4
 _NARROW_AT = 0.6  # The share of a batch's sentences that are left.
 
@@ -115,17 +116,21 @@ class _Loop:
         self._later = [turn(odd, even), turn(even, odd)]
         self._first = self._later[1] if once else turn({}, odd)
 
-    def run(self, steps: int) -> Arrays:
+    def run(self, steps: int, already: int = 0) -> Arrays:
         """Search from the state in the inputs."""
         turns = chain([self._first], cycle(self._later))
         for taken, (step, state) in enumerate(turns, 1):
             step.run()
+            if taken < min(_FIRST_LOOK - already, steps):
+                continue
             (live,) = state["probabilities"].numpy()[:, 0, 0].nonzero()
             if len(live) <= self._fewest or taken == steps:
                 break
         result = {name: state[name].numpy().copy() for name in RESULT}
         if len(live) and taken < steps:
-            for name, rows in self._narrowed(state, live).run(steps - taken).items():
+            for name, rows in (
+                self._narrowed(state, live).run(steps - taken, already + taken).items()
+            ):
                 result[name][live] = rows
         return result
 

@@ -32,7 +32,7 @@ class Options:
     beam_size: int = 5
     max_words: int | None = None
     max_chars: int | None = None
-    length_penalty: float = 1.2
+    length_penalty: float = 1.0
     num_hypotheses: int = 1
     copy_only: bool = False
     banned_words: Iterable[str] = ()

@@ -1,6 +1,5 @@
 """What a headline may say, as tables that the step graph applies."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -58,10 +57,12 @@ class Rules:
         quotas, chars, may_end = (table.data for table in limits.reshape(3, -1))
         for row, (sentence, source) in enumerate(zip(sentences, sources, strict=True)):
             first, ids = row * limits.shape[2], source.copy_ids
-            counts = Counter(ids)
+            counts = dict.fromkeys(ids, 0)
             for word, index in zip(sentence.words, ids, strict=True):
-                at = first + index
-                quotas[at], chars[at], may_end[at] = _limits(word, counts[index])
+                counts[index] = count = counts[index] + 1
+                if count > 1 or not quotas[first + index]:  # Else it has its limits already.
+                    at = first + index
+                    quotas[at], chars[at], may_end[at] = _limits(word, count)
             if options.copy_only or options.banned_words:
                 for word, index in zip(sentence.words, ids, strict=True):
                     if options.bans(word):

@@ -26,7 +26,7 @@ from .eager import EagerEngine
 from .network.sba import NO_TARGET
 
 _HYPOTHESES = 16
-_SEARCH = Options(beam_size=8)
+_SEARCH = Options(beam_size=8, length_penalty=1.2)
 _SHARPNESS = 10.0  # Turns the search's scores into a distribution over a sentence's hypotheses.
 
 

@@ -59,7 +59,8 @@ def claim_fault(headline: Overlay, found: list[Qualifier]) -> str | None:
                     markers.update(_markers(headline, negation, states, facts))
         if not markers:
             return f"{each.kind.value} dropped"
-    return "negation added" if _adds_negation(headline, negations, facts) else None
+    moved = any(_denies_another(headline, each) for each in negations)
+    return "negation added" if moved or _adds_negation(headline, negations, facts) else None
 
 
 def _drops_governor(headline: Overlay, found: list[Qualifier]) -> bool:
@@ -94,7 +95,14 @@ def _states(headline: Overlay, qualifier: Qualifier, facts: list[int]) -> int | 
     verbs = [index for index, place in content if index in uses and tree.is_verb(place)]
     if uses:
         return (verbs or uses)[0]
-    if facts or any(
+    before = zip(headline.keys[: facts[0] if facts else 0], headline.origins, strict=False)
+    if any(
+        place is None and key not in FUNCTION_WORDS and key not in SAYING for key, place in before
+    ):
+        content = [
+            (index, place) for index, place in content if index < facts[0]
+        ]  # Its main verb is its own.
+    elif facts or any(
         place < qualifier.cue and tree.keys[place] in CUES and tree.is_verb(place)
         for _, place in content
     ):
@@ -155,6 +163,23 @@ def _attributes(headline: Overlay, index: int) -> bool:
         return False
     verb = tree.keys[tree.heads[speaker]]
     return verb in SAYING or verb in MARKERS[Kind.ALLEGATION] or verb == "to"  # according to
+
+
+def _denies_another(headline: Overlay, negation: Qualifier) -> bool:
+    """Whether a "denies" has an object from a clause that the source's "denied" does not reach."""
+    tree = headline.tree
+    if negation.cue not in headline.origins or not tree.is_verb(negation.cue):
+        return False
+    index = headline.origins.index(negation.cue) + 1
+    following = headline.origins[index] if index < len(headline.keys) else None
+    if following is None or headline.keys[index] in FUNCTION_WORDS:
+        return False
+    other_clauses = tree.dependents(negation.cue, ("conj",))
+    return any(
+        following in tree.below(verb)[1:]
+        for verb in other_clauses
+        if tree.dependents(verb, ("ccomp", "dobj"))
+    )
 
 
 def _adds_negation(headline: Overlay, negations: list[Qualifier], facts: list[int]) -> bool:

@@ -100,7 +100,8 @@ _TABLE = {
         (_HEAD, words("reportedly apparently seemingly possible potential probable apparent")),
         (_HEAD, words("almost nearly")),
         (_ALL, frozenset({"event that", "event of", "a drill", "a simulation"})),
-        (_HEAD | _CLAUSE, words("likely rumored rumoured unconfirmed")),
+        (_HEAD | _CLAUSE, words("likely rumored rumoured")),
+        (_HEAD | _SPEECH, words("unconfirmed unverified")),
         (
             _CLAUSE,
             forms(
@@ -183,11 +184,11 @@ def _cues_of(kind: Kind) -> frozenset[str]:
 
 
 _HEDGES = _cues_of(Kind.HEDGE) - forms("move look press think estimate would") | forms(
-    "plan warn near face study report unlikely ?"
+    "plan warn near face report unlikely ?"
 )
 MARKERS = {
     Kind.NEGATION: _cues_of(Kind.NEGATION) | ENDINGS | forms("clear nor against") | {"out of"},
-    Kind.HEDGE: _HEDGES | {"would", "seen"},
+    Kind.HEDGE: _HEDGES | {"seen"},
     Kind.INTENTION: _HEDGES | _cues_of(Kind.INTENTION) | words("to will would set"),
     Kind.ALLEGATION: (_cues_of(Kind.ALLEGATION) - forms("prosecutor plaintiff accuser critic"))
     | forms("arrest trial investigation inquiry reportedly")

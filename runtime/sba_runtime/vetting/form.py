@@ -34,7 +34,7 @@ def form_fault(headline: Overlay) -> str | None:
         for owner, mark in zip(headline.draft.words, keys[1:], strict=False)
     ):
         return "no owner"
-    if any(
+    if not _TAKE_INFINITIVE.isdisjoint(keys) and any(
         _lacks_infinitive(headline, index)
         for index, key in enumerate(keys)
         if key in _TAKE_INFINITIVE
@@ -45,6 +45,8 @@ def form_fault(headline: Overlay) -> str | None:
 
 def _says_nothing(headline: Overlay) -> bool:
     """Whether it has "minister says talks" for "the minister said that talks failed"."""
+    if "says" not in headline.keys and "said" not in headline.keys:
+        return False
     tree = headline.tree
     for index, (key, verb) in enumerate(zip(headline.keys, headline.origins, strict=True)):
         if key in ("says", "said") and verb is not None and "," not in headline.keys[:index]:
@@ -104,6 +106,11 @@ def _is_cut_short(headline: Overlay) -> bool:
         or tree.keys[head] in DAYS
     ):
         return False
+    if tree.labels[last] == "nsubj":  # "to quit if talks"
+        return any(
+            tree.keys[mark] in ("if", "unless", "because") and mark in headline.origins
+            for mark in tree.dependents(head, ("mark",))
+        )
     if tree.labels[last] in ("compound", "nmod"):
         complete = key.split("-")[0] in TITLES or tree.key(last + 1) in NAME_ENDS
         return (

@@ -14,6 +14,7 @@ _SHAPES = {
     **{"a": "a", "and": "n", "of": "o", "out": "u", "in": "i", "to": "t"},
     **{"between": "b", "from": "f"},
 }
+_AMOUNTS = frozenset(word for word, shape in _SHAPES.items() if shape in "WSF")
 # One letter for each word: Digits, a group of Three, a number Word, a Scale, a Fraction, Percent.
 _NUMBER = r"(?:(?:[DT]T*|WW?|a(?=S))(?:naF)?(?:S+(?:n?WW?)?)*)"
 _QUANTITY = re.compile(
@@ -28,7 +29,7 @@ def is_figure(key: str) -> bool:
 
 def is_part_of_a_quantity(key: str) -> bool:
     """Whether a word can make a headline state one."""
-    return _SHAPES.get(key) in ("S", "F") or is_figure(key)
+    return key in _AMOUNTS or key[-1] in "0123456789%"
 
 
 def splits_quantity(headline: list[str], source: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Who did what: a verb must keep its subject and its voice, and a name its parts."""
 
+import re
 from itertools import islice, pairwise
 
 from .english import (
@@ -26,9 +27,11 @@ _EMBEDDED = ("xcomp", "pcomp", "advcl", "acl")
 _LIGHT = forms(
     """have get give take make do hold build sign launch carry conduct provide create set reach open
     start begin pay impose introduce use offer establish form adopt commit send receive win see
-    include involve cause bring achieve secure"""
+    include involve cause bring achieve secure suffer express announce negotiate face"""
 )
 """Verbs that add little to their object: "urges talks" for "urged them to hold talks"."""
+_PLURAL = re.compile(r"[a-z]+[^suiw]s(?<!ics)")
+_NEITHER_VERB_NOR_OBJECT = frozenset({"compound", "amod", "prep", "pobj", "nsubj", "aux"})
 _TURNING = ("off", "out", "away", "down", "back")
 
 
@@ -36,7 +39,7 @@ def role_fault(headline: Overlay) -> str | None:
     """What is wrong with the first verb or name that differs from the source's."""
     tree = headline.tree
     for index, place in enumerate(headline.origins):
-        if place is None or not index:
+        if place is None or not index or tree.labels[place] in _NEITHER_VERB_NOR_OBJECT:
             continue
         if tree.labels[place] == "dobj" and _skips_verb(headline, index, place):
             return "verb dropped"
@@ -52,10 +55,10 @@ def _verb(headline: Overlay, index: int) -> str | None:
     tree, key, verb = headline.tree, headline.keys[index], headline.origins[index]
     assert verb is not None
     earlier = (place for place in headline.origins[:index] if place is not None)
-    before = {tree.stems[place] for place in earlier if tree.keys[place] not in FUNCTION_WORDS}
+    before = {tree.keys[place] for place in earlier} - FUNCTION_WORDS
 
     def precedes(head: int) -> bool:
-        return not before.isdisjoint(tree.stems[place] for place in tree.below(head))
+        return not before.isdisjoint(tree.keys[place] for place in tree.below(head))
 
     particles = [tree.keys[word] for word in tree.dependents(verb, ("prt",))]
     if any(word in _TURNING and word not in headline.keys for word in particles):
@@ -68,6 +71,8 @@ def _verb(headline: Overlay, index: int) -> str | None:
             tree.below(objects[0], but=("prep",))
         ).isdisjoint(headline.origins):
             return "voice changed"  # "Police arrested after raid".
+    if objects and key == tree.keys[verb] and _takes_other_object(headline, index, objects[0]):
+        return "object changed"
     subject = _subject(tree, verb)
     is_finite = (
         key == tree.keys[verb] or key.endswith("s") or headline.keys[index - 1].endswith("s")
@@ -76,7 +81,19 @@ def _verb(headline: Overlay, index: int) -> str | None:
         return None  # The word may be a noun here.
     if tree.labels[subject] == "nsubjpass" and key != tree.keys[verb] and key.endswith("s"):
         return "voice changed" if headline.origins[index - 1] == subject else None
+    is_plural = _PLURAL.fullmatch(tree.words[subject][1:]) and tree.labels[subject] == "nsubj"
+    is_common = tree.words[subject].islower() or (subject == 0 and tree.dependents(0, ("prep",)))
+    if (
+        is_plural
+        and is_common
+        and subject in headline.origins
+        and key.endswith("s")
+        and key != tree.keys[verb]
+    ):
+        return "wrong verb form"  # "Regulators clears".
     if _may_be_named_elsewhere(tree, subject):
+        return None
+    if tree.keys[subject] in before:
         return None
     if not precedes(subject):
         reworded = any(
@@ -92,7 +109,23 @@ def _verb(headline: Overlay, index: int) -> str | None:
     if tree.keys[subject] in _STANDS_FOR_OWNER or (subject and not tree.words[subject].islower()):
         return None
     # "Senator arrested" for "The senator's son was arrested".
-    return "subject changed" if before.isdisjoint(tree.stems[place] for place in own) else None
+    return "subject changed" if before.isdisjoint(tree.keys[place] for place in own) else None
+
+
+def _takes_other_object(headline: Overlay, index: int, own: int) -> bool:
+    """Whether it has "spend rail links" for "spend millions on rail links"."""
+    tree = headline.tree
+    following = headline.origins[index + 1] if index + 1 < len(headline.keys) else None
+    if following is None or own in headline.origins or following < own:
+        return False
+    links = (
+        tree.keys[word]
+        for word in tree.above(following)
+        if word > own and tree.labels[word] == "prep"
+    )
+    return headline.keys[index + 1] not in FUNCTION_WORDS and any(
+        link not in ("of", "for") and link not in headline.keys for link in links
+    )
 
 
 def _skips_verb(headline: Overlay, index: int, target: int) -> bool:
@@ -134,7 +167,7 @@ def _changes_name(headline: Overlay) -> bool:
         return named and tree.labels[place] == "compound" and following[0].lower() not in NAME_ENDS
 
     for before, place in pairwise([None, *headline.draft.places]):
-        if place is None or not tree.words[place].istitle() or before == place - 1:
+        if place is None or before == place - 1 or not tree.words[place].istitle():
             continue
         if tree.key(place - 1) in NAME_STARTS and continues(place - 1):
             return True

@@ -1,7 +1,7 @@
 """Find each negation, hedge and allegation in a sentence, and the words that it governs."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import compress, count, takewhile
 from typing import NamedTuple
 
 from .cues import (
@@ -40,9 +40,8 @@ class Qualifier(NamedTuple):
 def qualifiers(tree: Tree) -> list[Qualifier]:
     """All that a sentence has."""
     found = list(_frames(tree))
-    for place, key in enumerate(tree.keys):
-        if key not in FIRST_WORDS:
-            continue
+    for place in compress(count(), map(FIRST_WORDS.__contains__, tree.keys)):
+        key = tree.keys[place]
         pair = CUES.get(f"{key} {tree.key(place + 1)}")
         cue = pair or CUES.get(key)
         if cue and (claim := _claim(tree, place, cue, paired=pair is not None)):
@@ -79,11 +78,14 @@ def _claim(tree: Tree, place: int, cue: Cue, *, paired: bool) -> set[int]:
     found: list[int] = []
     if Reach.HEAD in cue.reach:
         found += _modified(tree, place)
+    if found and place == 0 and tree.keys[0] in NEGATORS:  # However long the subject is.
+        stop = tree.keys.index(",") if "," in tree.keys else len(tree.keys)
+        found += [verb for verb in _main_verbs(tree) if verb < stop]
     if Reach.SPEECH in cue.reach:
         found += _reported(tree, place)
     if Reach.ALL in cue.reach:
         found += _main_verbs(tree)
-    elif cue.reach not in (Reach.HEAD, Reach.SPEECH):
+    elif cue.reach & ~(Reach.HEAD | Reach.SPEECH):
         found += _complements(tree, place, cue.reach, paired)
         found += _introduced(tree, place)
     found += [verb for word in found if not tree.is_verb(word) for verb in _introduced(tree, word)]

@@ -1,5 +1,7 @@
 """Words that a headline may use only with grounds in the source."""
 
+import re
+
 from .english import forms
 from .source import Overlay
 
@@ -42,6 +44,9 @@ _GRAVE = [
 """Each group of words, and what else in a source gives grounds for them."""
 _GROUNDS = {word: group | forms(others) for group, others in _GRAVE for word in group}
 
+_TAKES_TITLE = forms("win")
+_ROUND = re.compile(r"round$|(semi|quarter)-?finals?$|qualif|match$")
+
 _OPPOSITES = [
     (RISES, FALLS),
     (forms("open reopen"), forms("close shut end finish")),
@@ -60,7 +65,13 @@ def sense_fault(headline: Overlay) -> str | None:
             continue
         if key in _GROUNDS and _GROUNDS[key].isdisjoint(keys):
             return "event added"
+        if key in _TAKES_TITLE and _names_round(keys) and not _names_round(headline.keys):
+            return "event added"  # "wins Masters" for a second-round match there.
         for own, other in _CONTRARIES:
             if key in own and own.isdisjoint(keys) and not other.isdisjoint(keys):
                 return "sense reversed"
     return None
+
+
+def _names_round(keys: list[str]) -> bool:
+    return any(_ROUND.match(key.rpartition("-")[2]) or _ROUND.match(key) for key in keys)

@@ -18,7 +18,6 @@ class Tree:
     def __init__(self, sentence: Sentence) -> None:
         self.words, self.heads, self.labels = sentence.words, sentence.heads, sentence.labels
         self.keys = sentence.keys
-        self.stems = list(map(stem, self.keys))
         self.children: list[list[int]] = [[] for _ in self.heads]
         for place, head in enumerate(self.heads):
             if head != place:
@@ -68,9 +67,12 @@ class Overlay(NamedTuple):
         for index, place in enumerate(origins):
             if place is None and keys[index] not in FUNCTION_WORDS:
                 root = stem(keys[index])
-                if root in tree.stems:
-                    same = [at for at, each in enumerate(tree.stems) if each == root]
-                    origins[index] = max(same, key=tree.is_verb)
+                same = [
+                    at
+                    for at, key in enumerate(tree.keys)
+                    if key[0] == root[0] and stem(key) == root
+                ]
+                origins[index] = max(same, key=tree.is_verb, default=None)
         return cls(tree, draft, keys, origins)
 
     def key(self, index: int) -> str:
