@@ -14,7 +14,7 @@ CASES = {
         "union rejects offer": None,
         "union won't accept offer": None,
         "union to strike": None,
-        "union rejects offer , will not strike": "negation added",
+        "union does not accept offer , won't strike": "negation added",
     },
     "The union didn\u2019t accept the pay offer.": {
         "union accepts pay offer": "negation dropped",

@@ -17,7 +17,7 @@ _KEPT_SHAPES = 48
 _KEPT_BEAM = 10  # Wider beams have large buffers, and gain little from keeping them.
 _FIRST_LOOK = 6  # Few searches end in fewer steps, and further ones change no result.
 _LEAST_TO_NARROW = 4
-_NARROW_AT = 0.6  # The share of a batch's sentences that are left.
+_NARROW_AT = 0.75  # The share of a batch's sentences that are left.
 
 
 class OnnxEngine:

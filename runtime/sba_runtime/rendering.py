@@ -63,7 +63,7 @@ class Renderer:
             for word, place in zip(ids, places, strict=True)
         ]
         if "conj" in sentence.labels:
-            pieces = list(_separate_conjuncts(pieces, sentence))
+            pieces = list(_separate_conjuncts(pieces, sentence, self.vocabulary))
         return self._print(pieces, sentence)
 
     def cut(self, places: Sequence[int], sentence: Sentence) -> Draft:
@@ -155,7 +155,9 @@ def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
     return not bare_subject and not (following and following[0][0].isupper())
 
 
-def _separate_conjuncts(pieces: list[_Piece], sentence: Sentence) -> Iterator[_Piece]:
+def _separate_conjuncts(
+    pieces: list[_Piece], sentence: Sentence, vocabulary: Vocabulary
+) -> Iterator[_Piece]:
     """Put a comma into "Japan South Korea open talks", where the model skipped the "and"."""
     heads, labels = sentence.heads, sentence.labels
     for piece, following in zip_longest(pieces, pieces[1:]):
@@ -166,7 +168,9 @@ def _separate_conjuncts(pieces: list[_Piece], sentence: Sentence) -> Iterator[_P
         while labels[word] in ("compound", "amod") and heads[word] > word:
             word = heads[word]
         while labels[word] == "conj" and heads[word] < word:
-            if (word := heads[word]) == piece.place and following.place > word + 1:
+            if (word := heads[word]) != piece.place or following.place <= word + 1:
+                continue
+            if not (piece.text.istitle() and vocabulary.is_common(piece.text)):  # Not "Chairman".
                 yield _Piece(",", word + 1 if sentence.words[word + 1] == "," else None)
 
 

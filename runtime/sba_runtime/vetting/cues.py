@@ -184,7 +184,7 @@ def _cues_of(kind: Kind) -> frozenset[str]:
 
 
 _HEDGES = _cues_of(Kind.HEDGE) - forms("move look press think estimate would") | forms(
-    "plan warn near face report unlikely ?"
+    "plan warn nears face report unlikely ?"
 )
 MARKERS = {
     Kind.NEGATION: _cues_of(Kind.NEGATION) | ENDINGS | forms("clear nor against") | {"out of"},
