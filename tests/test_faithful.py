@@ -88,3 +88,17 @@ def test_capitals_give_the_same_story(summarizer):
         usual, shouted = (summarizer.summarize(each).text for each in (text, text.upper()))
         assert shouted.isupper()
         assert len(set(shouted.split()) & set(usual.upper().split())) >= len(usual.split()) / 2
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"max_words": 2}, {"max_chars": 9}, {"copy_only": True, "num_hypotheses": 2}]
+)
+def test_any_jumble_of_words_gets_an_answer(summarizer, options):
+    draw = random.Random(0)
+    words = " ".join(SOURCES).split() + """not no ? : , ( ) - " said Had None if""".split() * 80
+    texts = [" ".join(draw.choices(words, k=draw.choice([1, 2, 4, 9, 30]))) for _ in range(250)]
+    for text, headline in zip(texts, summarizer.summarize_batch(texts, **options), strict=True):
+        assert len(headline.text.split()) <= options.get("max_words", 99)
+        assert len(headline.text) <= options.get("max_chars", 999)
+        copied = [token for token in headline.tokens if token.copied]
+        assert all(text[slice(*token.span)].lower() == token.text.lower() for token in copied)

@@ -1,7 +1,7 @@
 """Who did what: a verb must keep its subject and its voice, and a name its parts."""
 
 import re
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from .english import (
     AUXILIARIES,
@@ -137,7 +137,7 @@ def _skips_verb(headline: Overlay, index: int, target: int) -> bool:
     phrase = tree.below(target)
     for key, origin in reversed(list(zip(headline.keys[:index], headline.origins, strict=False))):
         if key not in FUNCTION_WORDS and origin not in phrase:
-            return origin in islice(tree.above(verb), 2)
+            return origin in list(tree.above(verb))[:2]
     return False
 
 

@@ -39,7 +39,7 @@ class Qualifier(NamedTuple):
 
 def qualifiers(tree: Tree) -> list[Qualifier]:
     """All that a sentence has."""
-    found = list(_frames(tree))
+    found = [frame for frame in _frames(tree) if frame.claim]
     for place in compress(count(), map(FIRST_WORDS.__contains__, tree.keys)):
         key = tree.keys[place]
         pair = CUES.get(f"{key} {tree.key(place + 1)}")
