@@ -109,7 +109,7 @@ def test_targets_compare_like_settings():
 
 def test_the_floor_counts_every_matrix_of_the_network_once():
     network = tiny_network()
-    tables = ("embedding", "styles", "labels")
+    tables = ("embedding", "styles", "budgets", "labels")
     matrices = sum(
         weight.numel()
         for name, weight in network.named_parameters()

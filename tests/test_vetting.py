@@ -87,6 +87,8 @@ CASES = {
     "Unconfirmed reports said that soldiers had seized the port.": {
         "soldiers seize port": "hedge dropped"
     },
+    "Officers seized the cocaine, prosecutors said.": {"officers seize cocaine": None},
+    "The clerk stole the money, prosecutors said.": {"clerk stole money": "allegation dropped"},
     "The navy is considering building a carrier.": {
         "navy may building carrier": "wrong verb form",
         "navy considers building carrier": None,

@@ -15,7 +15,7 @@ from .cues import (
     Kind,
     Reach,
 )
-from .english import PRONOUNS, SAYING, words
+from .english import PRONOUNS, SAYING, forms, words
 from .source import SUBJECTS, Tree
 
 _COMPLEMENTS = words("xcomp ccomp acomp attr oprd pcomp")
@@ -24,6 +24,7 @@ _MODIFIERS = words("advmod amod aux neg mark det preconj compound acomp npadvmod
 _TOPIC_LINKS = words("of with for on over about into from against to")
 _NOT_NEGATING = words("only just merely least")  # "not only"
 _SCARCE = words("hardly scarcely scant insufficient little")
+_OFFICIAL_ACTS = forms("arrest detain seize raid search sentence convict jail extradite")
 _NOT_IN_A_SPEAKER = PRONOUNS | {"and", "but"}
 _LONGEST_SPEAKER = 12
 _LONGEST_LABEL = 4
@@ -82,7 +83,9 @@ def _claim(tree: Tree, place: int, cue: Cue, *, paired: bool) -> set[int]:
         stop = tree.keys.index(",") if "," in tree.keys else len(tree.keys)
         found += [verb for verb in _main_verbs(tree) if verb < stop]
     if Reach.SPEECH in cue.reach:
-        found += _reported(tree, place)
+        found += (
+            verb for verb in _reported(tree, place) if not _is_official_act(tree, place, verb)
+        )
     if Reach.ALL in cue.reach:
         found += _main_verbs(tree)
     elif cue.reach & ~(Reach.HEAD | Reach.SPEECH):
@@ -181,6 +184,11 @@ def _reported(tree: Tree, place: int) -> list[int]:
     if len(speaker) >= _LONGEST_SPEAKER or not _NOT_IN_A_SPEAKER.isdisjoint(speaker):
         return []
     return [verb for verb in range(commas[-1]) if tree.labels[verb] in ("ROOT", "ccomp")]
+
+
+def _is_official_act(tree: Tree, cue: int, verb: int) -> bool:
+    """When prosecutors say that customs officers seized something, they accuse no one."""
+    return tree.keys[cue].startswith("prosecutor") and tree.keys[verb] in _OFFICIAL_ACTS
 
 
 def _complements(tree: Tree, place: int, reach: Reach, paired: bool) -> list[int]:
