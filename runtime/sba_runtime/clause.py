@@ -31,34 +31,40 @@ def cut_clause(vetter: Vetter, passes: Callable[[list[int]], bool]) -> list[int]
             for word in (each.cue, min(each.claim)):
                 needed |= {word, *tree.above(word)}
 
-    def cut(branches: Iterable[int]) -> Iterator[list[int]]:
-        for branch in branches:
-            if branch in kept and branch not in needed:
-                kept.difference_update(tree.below(branch))
-                if tree.labels[branch] == "conj":
-                    kept.difference_update(tree.dependents(tree.heads[branch], ("cc", "preconj")))
-                yield _tidied(tree, kept)
+    def drop(branch: int) -> bool:
+        if branch not in kept or branch in needed:
+            return False
+        kept.difference_update(tree.below(branch))
+        if tree.labels[branch] == "conj":
+            kept.difference_update(tree.dependents(tree.heads[branch], ("cc", "preconj")))
+        return True
 
-    *_, whole = _tidied(tree, kept), *cut(_asides(tree, root))
-    if sum(place < root for place in whole) > _LONGEST_SUBJECT:
-        inner = [word for word in whole if word < root and tree.labels[word] in ("relcl", "acl")]
-        *_, whole = whole, *cut(inner)
+    def after_each(branches: Iterable[int]) -> Iterator[list[int]]:
+        return (_tidied(tree, kept) for branch in branches if drop(branch))
+
+    for aside in _asides(tree, root):
+        drop(aside)
+    subject = [word for word in _tidied(tree, kept) if word < root]
+    if len(subject) > _LONGEST_SUBJECT:
+        for word in subject:
+            if tree.labels[word] in ("relcl", "acl"):
+                drop(word)
     best = None
-    for places in chain([whole], cut(_from_the_end(tree, kept))):
+    for places in chain([_tidied(tree, kept)], after_each(_from_the_end(tree, kept))):
         if passes(places):
             best = places
             if len(places) <= _ENOUGH_WORDS:
                 break
-    return best or next(filter(passes, cut(_harsh_cuts(tree, root))), None)
+    return best or next(filter(passes, after_each(_harsh_cuts(tree, root))), None)
 
 
 def cut_topic(vetter: Vetter, fits: Callable[[list[int]], bool]) -> list[int] | None:
     """The subject alone, which claims nothing: for a limit that no true clause meets."""
     tree = vetter.tree
-    for subject in tree.dependents(_main_verb(vetter), SUBJECTS):
-        name = sorted(tree.below(subject, but=set(tree.labels) - {"compound"}))
-        return next(filter(fits, (name[start:] for start in range(len(name)))), None)
-    return None
+    if not (subjects := tree.dependents(_main_verb(vetter), SUBJECTS)):
+        return None
+    name = sorted(tree.below(subjects[0], but=set(tree.labels) - {"compound"}))
+    return next(filter(fits, (name[start:] for start in range(len(name)))), None)
 
 
 def _main_verb(vetter: Vetter) -> int:

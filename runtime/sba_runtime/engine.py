@@ -116,21 +116,20 @@ class _Loop:
         self._later = [turn(odd, even), turn(even, odd)]
         self._first = self._later[1] if once else turn({}, odd)
 
-    def run(self, steps: int, already: int = 0) -> Arrays:
+    def run(self, steps: int, first_look: int = _FIRST_LOOK) -> Arrays:
         """Search from the state in the inputs."""
         turns = chain([self._first], cycle(self._later))
         for taken, (step, state) in enumerate(turns, 1):
             step.run()
-            if taken < min(_FIRST_LOOK - already, steps):
+            if taken < min(first_look, steps):
                 continue
             (live,) = state["probabilities"].numpy()[:, 0, 0].nonzero()
             if len(live) <= self._fewest or taken == steps:
                 break
         result = {name: state[name].numpy().copy() for name in RESULT}
         if len(live) and taken < steps:
-            for name, rows in (
-                self._narrowed(state, live).run(steps - taken, already + taken).items()
-            ):
+            rest = self._narrowed(state, live).run(steps - taken, first_look=1)
+            for name, rows in rest.items():
                 result[name][live] = rows
         return result
 
