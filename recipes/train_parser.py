@@ -19,7 +19,7 @@ from spacy.util import compile_infix_regex
 from thinc.api import Adam, fix_random_seed
 from tqdm import tqdm
 
-from sba_runtime.reading import read_records
+from sba_runtime.records import read_records
 from sba_runtime.token_network import parameter, parser_model
 
 PARSER = {
@@ -57,7 +57,7 @@ LEARNING_RATE = 0.003
 
 def read_texts(paths: list[Path]) -> list[str]:
     """Every distinct `source` of the files."""
-    sources = (record["source"] for path in paths for _, record in read_records(path))
+    sources = (row.fields["source"] for path in paths for row in read_records(path, ["source"]))
     return list(dict.fromkeys(" ".join(source.split()) for source in sources if source.strip()))
 
 

@@ -20,7 +20,7 @@ from tqdm import tqdm
 from sba_bench.ctranslate_peers import Flan, convert_flan
 from sba_runtime.files import replacing
 from sba_runtime.pipeline import Pipeline
-from sba_runtime.reading import read_records
+from sba_runtime.records import read_records
 from sba_runtime.rendering import Draft, find_places
 from sba_runtime.sentence import Sentence
 from sba_runtime.spelling import fold_all
@@ -36,7 +36,7 @@ AT_ONCE = 1024
 
 
 def sources(paths: Iterable[Path]) -> list[str]:
-    return [row["source"] for path in paths for _, row in read_records(path)]
+    return [row.fields["source"] for path in paths for row in read_records(path, ["source"])]
 
 
 def most_alike_first(pool: list[str], like: list[str]) -> list[str]:

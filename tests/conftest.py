@@ -12,6 +12,14 @@ from sba_train.checkpoint import Checkpoint
 torch.set_num_threads(1)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keep parsed pairs out of the user's cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SBA_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def parser():
     return Parser.load(BUILT_IN / PARSER_FOLDER)

@@ -1,19 +1,24 @@
 """Small models and sentences that several test files use."""
 
 import json
+import random
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import torch
+from typer.testing import CliRunner
 
 from sba_runtime.features import collate, encode
 from sba_runtime.rules import Rules
 from sba_runtime.search import finished
 from sba_runtime.sentence import Sentence
 from sba_runtime.vocabulary import SPECIAL_WORDS, Vocabulary
-from sba_train.corpus import Example, to_tensors
+from sba_train.checkpoint import Checkpoint
+from sba_train.cli import app
+from sba_train.examples import Example, to_tensors
 from sba_train.network import NetworkConfig, Sba
+from sba_train.pairs import PairFile
 
 ROOT = Path(__file__).parent.parent
 NEWS = (ROOT / "examples" / "news.txt").read_text().splitlines()
@@ -28,13 +33,14 @@ def sentence(text, heads=None):
     return Sentence(words, [(0, 0)] * count, [True] * count, heads, ["dep"] * count)
 
 
-def tiny_network(seed=0, vocabulary=VOCABULARY, width=6):
+def tiny_network(seed=0, vocabulary=VOCABULARY, width=6, **config):
     """Random weights, large enough that every part matters."""
     torch.manual_seed(seed)
     sizes = len(vocabulary.keys), vocabulary.output_size, len(vocabulary.labels)
-    network = Sba(NetworkConfig(*sizes, 1, width, 4, 3, 5, 4, 3)).eval()
+    network = Sba(NetworkConfig(*sizes, 1, width, 4, 3, 5, 4, 3, **config)).eval()
     for parameter in network.parameters():
-        torch.nn.init.normal_(parameter, std=0.7)
+        if parameter.requires_grad:
+            torch.nn.init.normal_(parameter, std=0.7)
     return network.requires_grad_(False)
 
 
@@ -58,6 +64,44 @@ def write_pairs(path, pairs):
     rows = (json.dumps({"source": source, "target": target}) for source, target in pairs)
     path.write_text("\n".join(rows) + "\n")
     return path
+
+
+def read_pairs(path, *parallel, **layout):
+    return list(PairFile(path, parallel, **layout).pairs())
+
+
+def invented_pairs(count, seed, verbs=(("bought", "buys"), ("sold", "sells"), ("lost", "loses"))):
+    """Headlines that need a generated verb, and a copied name and figure never seen before."""
+    draw = random.Random(seed)
+    for _ in range(count):
+        name = "".join(draw.choice("bdfgklmz") + draw.choice("aeiou") for _ in range(4)).title()
+        (past, present), goods = (
+            draw.choice(verbs),
+            draw.choice(["ships", "farms", "shops", "mines"]),
+        )
+        figure, other = (f"{number / 10}" for number in draw.sample(range(10, 100), 2))
+        opening = draw.choice(["", "On Monday, ", f"After {other} years, "])
+        yield (
+            f"{opening}{name} {past} {figure} million {goods}, a spokesman said.",
+            f"{name} {present} {figure} million {goods}",
+        )
+
+
+def train(*arguments):
+    """Run `sba-train` in this process; return what it said."""
+    arguments = [*map(str, arguments), "--threads", "1", "--device", "cpu"]
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def weights(path):
+    return Checkpoint.load(path).network.state_dict()
+
+
+def same_weights(first, second):
+    ours, theirs = weights(first), weights(second)
+    return all(torch.equal(ours[name], theirs[name]) for name in ours)
 
 
 def command(name):

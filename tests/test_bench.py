@@ -9,7 +9,15 @@ from itertools import count
 
 import pytest
 
-from helpers import NEWS, ROOT, assert_one_line_error, run, tiny_network, write_pairs
+from helpers import (
+    NEWS,
+    ROOT,
+    assert_one_line_error,
+    invented_pairs,
+    run,
+    tiny_network,
+    write_pairs,
+)
 from sba_bench import cuda, floor, timing
 from sba_bench.figures import by_length, figures
 from sba_bench.latency import sweep
@@ -176,10 +184,13 @@ def test_bulk_runs_the_command_three_times():
     assert rows == [("12", "1", "12"), ("12", "2", "12"), ("120", "2", "12")]
 
 
-def test_rouge_scores_the_runtimes_headlines(summarizer, tmp_path):
-    pairs = [(NEWS[0], summarizer.summarize(NEWS[0]).text), (NEWS[1], "Zzz qqq")]
-    output = run("sba-bench", "rouge", write_pairs(tmp_path / "a.jsonl", pairs)).stdout
-    assert re.findall(r"ROUGE-. +(\S+)", output) == ["50.00"] * 3
+def test_train_times_both_ways_to_the_same_loss(tmp_path):
+    pairs = write_pairs(tmp_path / "a.jsonl", invented_pairs(40, 0))
+    result = run("sba-bench", "train", pairs, "--steps", 2, "--batch-size", 8)
+    rows = dict(
+        re.findall(r"^(plain: packed|ours), float32 +\d+ +\S+ +(\S+)$", result.stdout, re.M)
+    )
+    assert float(rows["ours"]) == pytest.approx(float(rows["plain: packed"]), abs=2e-3)
 
 
 def test_the_device_check_passes_equal_systems_and_fails_others(tiny_bundle, tmp_path):

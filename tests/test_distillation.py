@@ -8,8 +8,8 @@ from helpers import VOCABULARY, sentence, tiny_network, training_batch
 from sba_runtime.features import encode
 from sba_runtime.vocabulary import END, SPECIAL_WORDS, UNKNOWN, Vocabulary
 from sba_train.checkpoint import Checkpoint
-from sba_train.corpus import Example, to_tensors
 from sba_train.distillation import Teacher, cross_entropy, distribution
+from sba_train.examples import Example, to_tensors
 
 CPU = torch.device("cpu")
 SOURCE = sentence("big cats chase Zorb cats", heads=[1, 2, 2, 4, 2])

@@ -12,14 +12,15 @@ from sba_runtime.explanation import Explainer
 from sba_runtime.options import Options
 from sba_runtime.summarizer import open_pipeline
 from sba_train.checkpoint import Checkpoint
-from sba_train.corpus import TextPair, make_examples, to_tensors
+from sba_train.corpus import TextPair
+from sba_train.examples import Example, to_tensors
 
 
 def test_the_attentions_are_the_networks():
     pipeline, _ = open_pipeline(None, "cpu", 1)
     (found,) = Explainer(pipeline, BUILT_IN).explain(NEWS[:1], Options())
-    pair = TextPair(NEWS[0], [token.text for token in found.headline.tokens], 0)
-    batch = to_tensors(make_examples([pair], pipeline.parser, pipeline.vocabulary), "cpu")
+    pair = TextPair(found.sentence, [token.text for token in found.headline.tokens])
+    batch = to_tensors([Example.of(pair, pipeline.vocabulary)], "cpu")
     with torch.no_grad():
         expected = Checkpoint.load(ROOT / "checkpoints" / "built_in.pt").network.predict(batch)
     both = expected.attentions[0, :-1].transpose(0, 1)

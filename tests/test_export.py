@@ -9,7 +9,6 @@ import torch
 
 from helpers import NEWS, VOCABULARY, assert_one_line_error, run, tiny_network
 from sba_export import writer
-from sba_export.weights import load_network
 from sba_runtime import ModelError, OptionError, Summarizer
 from sba_runtime.bundle import BUILT_IN, GRAPHS, PARSER_GRAPH, STEP, Bundle
 from sba_runtime.search import HOST_INPUTS
@@ -50,7 +49,7 @@ def test_the_step_has_no_control_flow_and_no_host_node(tiny_bundle, built_in):
 
 
 def test_a_bundle_gives_its_weights_back_exactly(tiny_bundle):
-    loaded = load_network(Bundle.open(tiny_bundle)).state_dict()
+    loaded = Checkpoint.of_bundle(Bundle.open(tiny_bundle)).network.state_dict()
     assert all(torch.equal(loaded[name], w) for name, w in tiny_network().state_dict().items())
 
 

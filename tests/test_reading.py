@@ -4,11 +4,9 @@ import gzip
 
 import pytest
 
-from helpers import write_pairs
-from sba_bench.rouge import score
+from helpers import read_pairs, write_pairs
 from sba_runtime import InputError
 from sba_runtime.reading import read_lines
-from sba_train.pairs import read_pairs
 
 LINES = ["Café opens", "", "a\u2028b\x85c\x0cd", "last"]
 
@@ -41,9 +39,9 @@ def test_another_encoding_is_named_with_its_line(tmp_path):
         ("a.jsonl.gz", gzip.compress(b"{}" * 999)[:-9], "cannot read"),
         ("a.jsonl.gz", b"plain text", "cannot read"),
         ("a.jsonl", b'\n{"source": "a", "tar', "line 2: not JSON"),
-        ("a.jsonl", b'["a", "b"]', "one JSON object"),
+        ("a.jsonl", b'["a", "b"]', "not a JSON object"),
         ("a.jsonl", b'{"text": "a", "title": "b"}', "found 'text', 'title'"),
-        ("a.jsonl", b'{"source": "a", "targets": "b"}', "must be text"),
+        ("a.jsonl", b'{"source": "a", "targets": [1]}', "must be text"),
     ],
 )
 def test_bad_files_name_their_cause(tmp_path, name, content, message):
@@ -63,27 +61,9 @@ def test_bad_files_name_their_cause(tmp_path, name, content, message):
         ("The # 1 seed won 6-4 , he said .", "The # 1 seed won 6-4, he said."),
         ("Fans made #MeToo the #1 tag (again).", "Fans made #MeToo the #1 tag (again)."),
         ("fans made #metoo a hit", "fans made #metoo a hit"),
+        ("#今日话题#银行降息", "#今日话题#银行降息"),
     ],
 )
 def test_gigaword_style_becomes_natural_text(tmp_path, written, natural):
     (pair,) = read_pairs(write_pairs(tmp_path / "a.jsonl", [(written, written)]))
     assert (pair.source, pair.targets, pair.references) == (natural, [natural], [written])
-
-
-def test_a_converted_reference_scores_full_marks_against_itself(tmp_path):
-    text = "<unk> 's firm -lrb- ab -rrb- did n't pay ##.# mln on the #th day"
-    pairs = list(read_pairs(write_pairs(tmp_path / "a.jsonl", [(text + " .", text)])))
-    assert set(score(pairs, pairs[0].targets).values()) == {100}
-
-
-def test_rouge_in_numbers(tmp_path):
-    pairs = list(read_pairs(write_pairs(tmp_path / "a.jsonl", [("X", "Bank cuts 5 rates")] * 2)))
-    # One row shares 2 of 2 and 2 of 4 words, and 1 of 1 and 1 of 3 pairs. The other is empty.
-    expected = {"ROUGE-1": 100 / 3, "ROUGE-2": 25, "ROUGE-L": 100 / 3}
-    assert score(pairs, ["Banks cut", ""]) == pytest.approx(expected)
-
-
-def test_rouge_refuses_a_script_that_it_cannot_read(tmp_path):
-    pairs = list(read_pairs(write_pairs(tmp_path / "a.jsonl", [("银行降息", "银行降息")])))
-    with pytest.raises(InputError, match="a to z"):
-        score(pairs, ["银行降息"])

@@ -48,7 +48,7 @@ def test_headlines_read_as_print(parser, source, words, expected):
     known = {key: index for index, key in enumerate(VOCABULARY.keys)}
     known |= dict(zip(map(fold, parsed.words), copy_ids, strict=True))
     ids = [known[fold(word)] for word in words.split()]
-    assert Renderer(VOCABULARY, uses_spaces=True).render(ids, parsed, copy_ids).text == expected
+    assert Renderer(VOCABULARY).render(ids, parsed, copy_ids).text == expected
 
 
 def test_a_word_that_the_source_has_once_is_copied_once(parser):
@@ -56,7 +56,5 @@ def test_a_word_that_the_source_has_once_is_copied_once(parser):
     miners, shut, the, shaft = ids = VOCABULARY.copy_ids(
         parsed.keys, VOCABULARY.word_ids(parsed.words)
     )
-    draft = Renderer(VOCABULARY, uses_spaces=True).render(
-        [the, miners, shut, the, shaft], parsed, ids
-    )
+    draft = Renderer(VOCABULARY).render([the, miners, shut, the, shaft], parsed, ids)
     assert draft.places == [None, 0, 1, 2, 3]

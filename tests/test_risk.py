@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from helpers import VOCABULARY, sentence, tiny_network, training_batch
-from sba_runtime.features import encode
 from sba_runtime.vocabulary import END
 from sba_train.checkpoint import Checkpoint
-from sba_train.corpus import Example, draw_budgets
+from sba_train.corpus import TextPair
+from sba_train.examples import Example, draw_budgets
 from sba_train.risk import Risk, overlap
 
 CPU = torch.device("cpu")
@@ -35,10 +35,8 @@ def test_several_targets_can_share_a_source():
 
 def test_training_lowers_the_risk():
     network = tiny_network().requires_grad_(True)
-    risk = Risk(Checkpoint(network, VOCABULARY, {}, {}))
-    examples = [
-        Example(encode(SOURCE, VOCABULARY), [2, 3, 4, END], 0, (SOURCE, ["cats", "chase", "mice"]))
-    ]
+    risk = Risk(network, VOCABULARY)
+    examples = [Example.of(TextPair(SOURCE, ["cats", "chase", "mice"]), VOCABULARY)]
     optimizer = torch.optim.Adam(network.parameters(), 0.02)
     losses = []
     for _ in range(30):
@@ -57,6 +55,7 @@ def test_a_budget_is_one_that_the_target_keeps():
 
 def test_a_format_1_checkpoint_opens_whole(tiny_checkpoint, tmp_path):
     content = torch.load(tiny_checkpoint, weights_only=True)
+    del content["resume"], content["config"]["variant"], content["config"]["additions"]
     del content["weights"]["encoder.budgets.weight"]
     torch.save(content | {"version": 1}, tmp_path / "old.pt")
     weights = Checkpoint.load(tmp_path / "old.pt").network.state_dict()

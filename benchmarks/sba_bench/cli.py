@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -14,11 +14,12 @@ from sba_runtime.errors import InputError, OptionError, SbaError
 from sba_runtime.options import MAX_BEAM_SIZE, Options
 from sba_runtime.summarizer import MAX_THREADS, open_pipeline
 from sba_runtime.workers import usable_cores
-from sba_train.pairs import read_pairs
+from sba_train.pairs import PairFile, SourceColumn, TargetColumn
 
-from . import cuda, tables, targets
+from . import cuda, tables
 from .systems import PEERS, Bench, as_system
-from .texts import SENTENCES, Text, read_sentences
+from .targets import bulk_targets
+from .texts import SENTENCES, Text, read_outputs, read_sentences
 
 app = new_app(no_args_is_help=True, help="Measure a bundle on this machine.")
 
@@ -96,32 +97,84 @@ def bulk(
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(model or BUILT_IN, "cpu", Path(scratch))
         rows = list(measure(bench, sentences, lines, threads))
-    print(tables.table(rows), tables.targets_table(targets.bulk_targets(*rows)), sep="\n\n")
+    print(tables.table(rows), tables.targets_table(bulk_targets(*rows)), sep="\n\n")
 
 
 @app.command()
 def rouge(
-    pairs: Annotated[Path, Argument(help="JSON Lines with `source` and `target` or `targets`.")],
+    pairs: Annotated[
+        Path, Argument(help="JSON Lines, CSV or TSV; with --targets, one sentence a line.")
+    ],
+    targets: Annotated[
+        list[Path] | None, Option(help="References, one a line. Repeat it for several.")
+    ] = None,
+    source_column: SourceColumn = PairFile.source_column,
+    target_column: TargetColumn = PairFile.target_column,
+    outputs: Annotated[
+        list[Path] | None,
+        Option(help="Headlines to score, one a line, in place of a model's. Repeatable."),
+    ] = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
     beam_size: int = Options.beam_size,
     length_penalty: float = Options.length_penalty,
+    checks: Annotated[
+        bool, Option(help="Without them, the search's best hypothesis is scored as it is.")
+    ] = True,
+    tokens: Annotated[
+        Literal["english", "unicode"] | None, Option(help="[default: as the references need]")
+    ] = None,
+    lead: Annotated[
+        int | None, Option(min=1, help="The baseline's words; in Chinese, its characters.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Of the intervals.")] = 0,
     encoding: EncodingOption = "utf-8",
 ) -> None:
-    """Score a model's headlines against references."""
-    from .rouge import METHOD, score
+    """Score a model's headlines, or files of them, against references."""
+    from .rouge import Scorer, report
+    from .unchecked import best_hypotheses
 
-    if not (rows := list(read_pairs(pairs, encoding))):
+    options = Options(beam_size, length_penalty=length_penalty)
+    file = PairFile(pairs, targets or (), source_column, target_column, encoding)
+    if not (rows := list(file.pairs())):
         raise InputError(f"{pairs} has no pairs")
-    headlines = Summarizer(model, device).summarize_batch(
-        (row.source for row in rows), beam_size, length_penalty=length_penalty
-    )
-    texts = [headline.text for headline in headlines]
-    print(f"{len(rows)} pairs; beam {beam_size}; {METHOD}")
-    for name, value in score(rows, texts).items():
-        print(f"{name}  {value:.2f}")
-    print(f"words a headline  {fmean(len(text.split()) for text in texts):.1f}")
-    print(f"fallbacks  {fmean(headline.fallback for headline in headlines):.1%}")
+    systems = {str(path): read_outputs(path, encoding, len(rows)) for path in outputs or ()}
+    search = {}
+    if model or not outputs:
+        pipeline, _ = open_pipeline(model, device, threads=1)
+        sources = [row.source for row in rows]
+        if checks:
+            headlines = list(pipeline.stream(sources, options))
+            texts = [headline.text for headline in headlines]
+            how = f"{fmean(headline.fallback for headline in headlines):.1%} fallbacks"
+        else:
+            texts, how = list(best_hypotheses(pipeline, sources, options)), "no checks"
+        systems = {str(model or "built-in"): texts} | systems
+        search["search"] = f"beam {beam_size}, length penalty {length_penalty:g}, {how}"
+    scorer = Scorer(rows, tokens)
+    print(report(scorer, systems | dict([scorer.lead(lead)]), search, seed))
+
+
+@app.command()
+def train(
+    pairs: Annotated[
+        Path | None, Argument(help="JSON Lines, CSV or TSV. [default: made-up pairs]")
+    ] = None,
+    source_column: SourceColumn = PairFile.source_column,
+    target_column: TargetColumn = PairFile.target_column,
+    preset: Literal["default", "paper"] = "default",
+    steps: Annotated[int, Option(min=1, help="Timed steps of each way.")] = 100,
+    batch_size: Annotated[int, Option(min=1, max=8192)] = 64,
+    device: DeviceOption = "auto",
+    threads: Annotated[int, Option(min=1, max=MAX_THREADS)] = 1,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Time training beside the plain way: packed sequences in float32, on the same network."""
+    from .training import report
+
+    layout = source_column, target_column, encoding
+    file = PairFile(pairs, (), *layout) if pairs else None
+    print(report(file, preset, batch_size, steps, device, threads))
 
 
 @app.command(name="cuda")

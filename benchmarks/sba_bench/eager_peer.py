@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from sba_export.weights import load_network
 from sba_runtime.bundle import PARSER_FOLDER, Bundle
 from sba_runtime.parsing import Parser
 from sba_runtime.pipeline import Pipeline
+from sba_train.checkpoint import Checkpoint
 from sba_train.eager import EagerEngine
 
 
@@ -16,4 +16,4 @@ def eager_pipeline(path: Path, threads: int) -> Pipeline:
     torch.set_num_threads(threads)
     bundle = Bundle.open(path)
     parser = Parser.load(path / PARSER_FOLDER)
-    return Pipeline(parser, bundle.vocabulary(), EagerEngine(load_network(bundle)))
+    return Pipeline(parser, bundle.vocabulary(), EagerEngine(Checkpoint.of_bundle(bundle).network))

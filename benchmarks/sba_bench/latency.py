@@ -90,7 +90,7 @@ def _outcome(timings: Timings, pairs: Sequence[Pair]) -> Row:
     row = figures(timings.calls)
     if timings.headlines and all(pair.references for pair in pairs):
         with suppress(InputError):  # The scorer cannot read every script.
-            row["rouge1"] = rouge.score(pairs, timings.headlines)["ROUGE-1"]
+            row["rouge1"] = float(rouge.Scorer(pairs).rows(timings.headlines, ["rouge1"]).mean())
     return row
 
 

@@ -86,3 +86,9 @@ def _paragraphs(report: Mapping[str, Any]) -> Iterator[str]:
         yield targets_table(report["targets"])
     for peer, reason in report["not_timed"].items():
         yield f"{peer} was not timed: {reason}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Columns of text, each as wide as it needs."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

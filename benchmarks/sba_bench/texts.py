@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sba_runtime.errors import InputError
 from sba_runtime.reading import read_lines
-from sba_train.pairs import Pair, read_pairs
+from sba_train.pairs import Pair, PairFile
 
 SENTENCES = Path(__file__).parent / "sentences.txt"
 
@@ -26,6 +26,14 @@ def read_sentences(path: Path, encoding: str, limit: int | None = None) -> list[
     return found
 
 
+def read_outputs(path: Path, encoding: str, pairs: int) -> list[str]:
+    """A system's headlines, one for each pair."""
+    lines = list(read_lines(path, encoding))
+    if len(lines) < pairs or any(map(str.strip, lines[pairs:])):
+        raise InputError(f"{path} has {len(lines)} lines, but there are {pairs} pairs")
+    return lines[:pairs]
+
+
 def write_lines(path: Path, sentences: Iterable[str]) -> None:
     """Write a scratch input for `sba-run`."""
     with path.open("w", encoding="utf-8", errors="replace") as file:
@@ -42,6 +50,6 @@ def _distinct(rows: Iterator[Pair]) -> Iterator[Pair]:
 
 def _rows(path: Path, encoding: str) -> Iterator[Pair]:
     if ".jsonl" in path.name.lower():
-        return read_pairs(path, encoding, need_targets=False)
+        return PairFile(path, encoding=encoding, need_targets=False).pairs()
     lines = enumerate(read_lines(path, encoding), 1)
-    return (Pair(number, line, [], [], masked=False) for number, line in lines)
+    return (Pair(number, line, [], line, [], masked=False) for number, line in lines)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import onnx
@@ -14,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sba_runtime.bundle import ATTENTION, ENCODER, STEP, STRUCTURE
-from sba_runtime.features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS
+from sba_runtime.features import GROUP_INPUTS, PASSED_ON
 from sba_runtime.options import Options
 from sba_runtime.search import STATE, beam_rows
 from sba_runtime.vocabulary import Vocabulary
@@ -25,6 +26,8 @@ from sba_train.network.decoder import Memory
 from .samples import sample_inputs
 
 OPSET = 18
+_WORD_INPUTS = ("word_ids", "source_ids", "lengths", "budgets", "beam_rows")
+_TREE_INPUTS = ("label_ids", "family_places", *chain(*GROUP_INPUTS))
 
 # The free axes of each input; "-" is an axis whose size is fixed.
 _FREE_AXES = {
@@ -71,12 +74,12 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
     memory = {name: value.clone() for name, value in engine.encode(batch, options).items()}
 
     def encoder(inputs: Tensors) -> Sequence[Tensor]:
-        *rest, first_state = network.encoder(*(inputs[name] for name in ENCODER_INPUTS))
+        *rest, first_state = network.encoder(inputs)
         by_beam = partial(functional.embedding, inputs["beam_rows"])
         return *rest, by_beam(first_state), by_beam(inputs["source_ids"])
 
     def structure(inputs: Tensors) -> Sequence[Tensor]:
-        return [network.structure(**inputs)]
+        return [network.keys(inputs["embedded"], inputs["semantic_keys"], inputs)]
 
     def step(inputs: Tensors) -> Sequence[Tensor]:
         return tuple(engine.step(*step_arguments(inputs)))
@@ -87,12 +90,13 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
         return hidden, prediction.attentions, prediction.fused, prediction.gate
 
     with torch.no_grad():
-        encoding = network.encoder(*(sample[name] for name in ENCODER_INPUTS))
+        encoding = network.encoder(sample)
     passed_on = {name: getattr(encoding, name) for name in PASSED_ON}
+    words, tree = ({name: sample[name] for name in each} for each in (_WORD_INPUTS, _TREE_INPUTS))
     return {
         ENCODER: _trace(
             _Part(network.encoder, encoder),
-            {name: sample[name] for name in (*ENCODER_INPUTS, "beam_rows")},
+            words | (tree if network.config.encodes_structure else {}),
             [
                 "embedded",
                 "states",
@@ -104,8 +108,8 @@ def export_graphs(network: Sba, vocabulary: Vocabulary) -> dict[str, onnx.ModelP
             ],
         ),
         STRUCTURE: _trace(
-            _Part(network.structure, structure),
-            passed_on | {name: sample[name] for name in STRUCTURE_INPUTS},
+            _Part(network.structure or nn.Module(), structure),
+            passed_on | (tree if network.structure else {}),
             ["keys"],
         ),
         STEP: _trace(

@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 import onnx
-import torch
 from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from sba_runtime.bundle import WEIGHTS, Bundle
-from sba_runtime.errors import ModelError, first_line
+from sba_runtime.bundle import WEIGHTS
 from sba_runtime.features import Array
-from sba_train.network import NetworkConfig, Sba
+from sba_train.network import Sba
 
 _INLINE_VALUES = 64
 _ALIGNMENT = 64
@@ -82,17 +80,3 @@ def _widen_on_use(graph: onnx.GraphProto, tensor: TensorProto) -> None:
     graph.node.insert(
         place, helper.make_node("Cast", [f"{name}.half"], [name], to=TensorProto.FLOAT)
     )
-
-
-def load_network(bundle: Bundle) -> Sba:
-    """The PyTorch network that a bundle was exported from."""
-    content = (bundle.path / WEIGHTS).read_bytes()
-    try:
-        network = Sba(NetworkConfig(**bundle.manifest["config"])).eval()
-        for name, parameter in network.named_parameters():
-            place = bundle.manifest["weights"][name]
-            values = np.frombuffer(content, place["dtype"], parameter.numel(), place["offset"])
-            parameter.data = torch.tensor(values, dtype=torch.float32).view_as(parameter)
-    except (KeyError, TypeError, ValueError) as error:
-        raise ModelError(f"{bundle.path} has a damaged manifest: {first_line(error)}") from None
-    return network

@@ -22,6 +22,7 @@ class Bound:
         self._device = device
         self._values = inputs, outputs  # On the CPU they borrow arrays, which must stay alive.
         self._binding: IOBinding = session.io_binding()
+        self._fed: list[str] | None = None
         for name, value in inputs.items():
             self._binding.bind_ortvalue_input(name, value)
         if outputs is None:
@@ -31,9 +32,11 @@ class Bound:
             for name, value in outputs.items():
                 self._binding.bind_ortvalue_output(name, value)
 
-    def feed(self, arrays: Arrays, names: tuple[str, ...]) -> None:
-        """Set the inputs that are new for each run."""
-        for name in names:
+    def feed(self, arrays: Arrays) -> None:
+        """Set the inputs that are new for each run: those of the arrays that the graph reads."""
+        if self._fed is None:
+            self._fed = [each.name for each in self._session.get_inputs() if each.name in arrays]
+        for name in self._fed:
             self._binding.bind_cpu_input(name, arrays[name])
         self._binding.synchronize_inputs()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
-from .clause import cut_clause, cut_topic
+from .clause import cut_at_marks, cut_clause, cut_topic
 from .features import encode
 from .headline import Headline, Hypothesis
 from .options import Options
@@ -34,7 +34,7 @@ class Choice:
         self.found: list[Hypothesis] = []
         self._renderer = renderer
         self._options = options
-        self._vetter = Vetter(sentence)
+        self._vetter = Vetter(sentence, renderer.language)
         self._stubs: Iterator[Candidate] = iter(())
         self._chars_a_token = _CHARS_A_TOKEN
         lettered = (word for word in sentence.words if any(map(str.isalpha, word)))
@@ -82,17 +82,19 @@ class Choice:
             others.sort(key=lambda other: -other.score)
             return Headline(best.text, best.score, best.tokens, truncated, False, tuple(others))
         printed = partial(self._renderer.cut, sentence=self.sentence)
-        if clause := cut_clause(self._vetter, lambda places: self._passes(printed(places))):
+        english = self._renderer.language.is_english
+        cut_out = cut_clause if english else cut_at_marks
+        if clause := cut_out(self._vetter, lambda places: self._passes(printed(places))):
             cut = printed(clause).hypothesis(0.0, self.sentence)
         elif uncut := self._whole() or self._stub():
             cut = uncut
         else:
-            topic = cut_topic(self._vetter, lambda places: self._allows(printed(places)))
+            topic = english and cut_topic(self._vetter, lambda at: self._allows(printed(at)))
             cut = printed(topic or []).hypothesis(0.0, self.sentence)
         return Headline(cut.text, 0.0, cut.tokens, truncated, fallback=True)
 
     def _whole(self) -> Hypothesis | None:
-        draft = verbatim(self.sentence)
+        draft = verbatim(self.sentence, self._renderer.language)
         return draft.hypothesis(0.0, self.sentence) if self._allows(draft) else None
 
     def _stub(self) -> Hypothesis | None:
@@ -114,7 +116,10 @@ class Choice:
         return all(draft.text != other.text for other in self.found)
 
     def _allows(self, draft: Draft) -> bool:
-        return self._options.fits(draft.text) and not self._options.bans(draft.text)
+        count = None
+        if not self._renderer.language.uses_spaces:
+            count = sum(any(map(str.isalnum, word)) for word in draft.words)
+        return self._options.fits(draft.text, count) and not self._options.bans(draft.text)
 
     def _passes(self, draft: Draft) -> bool:
         if not self._allows(draft) or (self._options.copy_only and None in draft.places):

@@ -10,6 +10,8 @@ from .vetting.source import SUBJECTS, Tree
 
 _ENOUGH_WORDS = 11
 _LONGEST_SUBJECT = 8
+_FEWEST_WORDS = 5
+_CLAUSE_MARKS = frozenset(",;.?!\uff0c\uff1b。\uff1f\uff01")
 _ARTICLES = words("a an the")
 _LOOSE_MARKS = words(", ; : . - -- _ \u2013 \u2014")
 _ASIDES = words("appos parataxis intj dep")
@@ -56,6 +58,15 @@ def cut_clause(vetter: Vetter, passes: Callable[[list[int]], bool]) -> list[int]
             if len(places) <= _ENOUGH_WORDS:
                 break
     return best or next(filter(passes, after_each(_harsh_cuts(tree, root))), None)
+
+
+def cut_at_marks(vetter: Vetter, passes: Callable[[list[int]], bool]) -> list[int] | None:
+    """For any language: the opening words, up to the first mark after the main verb."""
+    tree = vetter.tree
+    root = next((word for word, head in enumerate(tree.heads) if word == head), 0)
+    ends = [word for word, key in enumerate(tree.keys) if key in _CLAUSE_MARKS]
+    starts = (list(range(end)) for end in ends if end > root and end >= _FEWEST_WORDS)
+    return next(filter(passes, starts), None)
 
 
 def cut_topic(vetter: Vetter, fits: Callable[[list[int]], bool]) -> list[int] | None:

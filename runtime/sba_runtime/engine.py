@@ -9,7 +9,7 @@ from onnxruntime import InferenceSession, OrtValue
 from .bindings import Bound, Values
 from .bundle import ENCODER, STEP, STRUCTURE
 from .devices import open_session
-from .features import ENCODER_INPUTS, PASSED_ON, STRUCTURE_INPUTS, Array, Arrays
+from .features import PASSED_ON, Array, Arrays
 from .options import Options
 from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, beam_rows, offsets, start_arrays
 
@@ -65,19 +65,19 @@ class _Search:
         self._step, self._device = engine.step, engine.device
         rows = {"beam_rows": beam_rows(len(batch["lengths"]), options.beam_size)}
         self._encoder = Bound(engine.encoder, self._device, _upload(rows, self._device))
-        self._encoder.feed(batch, ENCODER_INPUTS)
+        self._encoder.feed(batch)
         self._encoder.run()
         self._inputs = self._encoder.outputs()
         passed_on = {name: self._inputs.pop(name) for name in PASSED_ON}
         self._structure = Bound(engine.structure, self._device, passed_on)
-        self._structure.feed(batch, STRUCTURE_INPUTS)
+        self._structure.feed(batch)
         self._structure.run()
         self._inputs |= self._structure.outputs()
         self._loop: _Loop | None = None
 
     def encode(self, batch: Arrays) -> None:
-        for graph, names in ((self._encoder, ENCODER_INPUTS), (self._structure, STRUCTURE_INPUTS)):
-            graph.feed(batch, names)
+        for graph in (self._encoder, self._structure):
+            graph.feed(batch)
             graph.run()
 
     def decode(self, tables: Arrays, options: Options) -> Arrays:

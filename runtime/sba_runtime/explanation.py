@@ -54,7 +54,8 @@ class Explainer:
                 values["previous"] = np.array([[previous]], np.int64)
                 step = run_named(self._attention, values)
                 values["hidden"] = step["next_hidden"]
-                attentions[:, index] = [*step["attentions"][0, 0], step["fused"][0, 0]]
+                own = step["attentions"][0, 0]  # Some variants have no structural one.
+                attentions[: len(own), index], attentions[-1, index] = own, step["fused"][0, 0]
                 copying.append(float(np.exp(-np.logaddexp(0, step["gate"].item()))))
         return Explanation(sentence, headline, attentions, copying)
 

@@ -1,7 +1,6 @@
 """Sentences to the padded arrays that the network reads, for the runtime and training alike."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,15 +16,13 @@ Arrays = dict[str, Array]
 FAMILY_GROUPS = ("small", "large")
 """A family is a word and its dependents. Grouping them by size spares the GRU most padding."""
 _SMALL_FAMILY = 3
-_GROUP_INPUTS = [(f"{group}_members", f"{group}_sizes") for group in FAMILY_GROUPS]
+GROUP_INPUTS = [(f"{group}_members", f"{group}_sizes") for group in FAMILY_GROUPS]
 
 MAX_BUDGET = 14
 """The longest headline that the model can be asked for. Few are longer anyway."""
 
-ENCODER_INPUTS = ("word_ids", "source_ids", "lengths", "budgets")
 PASSED_ON = ("embedded", "semantic_keys")
-"""The encoder's outputs that only the structural encoder reads."""
-STRUCTURE_INPUTS = ("label_ids", "family_places", *chain(*_GROUP_INPUTS))
+"""The encoder's outputs that only the structure graph reads."""
 
 
 class Source(NamedTuple):
@@ -89,7 +86,7 @@ def _collate_families(sources: Sequence[Source], width: int) -> Arrays:
     arrays = {}
     places = [0] * (len(sources) * width)
     first = 0
-    for (members_name, sizes_name), rows, words in zip(_GROUP_INPUTS, groups, owners, strict=True):
+    for (members_name, sizes_name), rows, words in zip(GROUP_INPUTS, groups, owners, strict=True):
         rows = rows or [[0]]  # A GRU cannot run on nothing; no word points at this row.
         sizes = list(map(len, rows))
         arrays[members_name] = pad(rows, max(sizes), 0)

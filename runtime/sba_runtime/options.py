@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from .cleaning import clean
 from .errors import OptionError
-from .spelling import fold
+from .spelling import UNSPACED, fold
 
 MAX_HEADLINE_TOKENS = 24
 MAX_BEAM_SIZE = 64
@@ -51,10 +51,10 @@ class Options:
         if self.banned_words is not Options.banned_words:
             object.__setattr__(self, "banned_words", _folded(self.banned_words))
 
-    def fits(self, headline: str) -> bool:
-        """Whether a text is within the limits."""
+    def fits(self, headline: str, count: int | None = None) -> bool:
+        """Whether a text is within the limits. Without a `count`, spaces divide its words."""
         words, chars = self.max_words or math.inf, self.max_chars or math.inf
-        return len(headline.split()) <= words and len(headline) <= chars
+        return (count or len(headline.split())) <= words and len(headline) <= chars
 
     def bans(self, text: str) -> bool:
         """Whether a text has a banned word or phrase, alone or in a compound like "anti-war"."""
@@ -82,7 +82,7 @@ class Options:
 
 
 def _parts(text: str) -> list[str]:
-    return re.findall(r"\w+|[^\s-]", fold(text))
+    return re.findall(rf"[^\W{UNSPACED}]+|[^\s-]", fold(text))
 
 
 def _folded(phrases: Iterable[str]) -> frozenset[str]:

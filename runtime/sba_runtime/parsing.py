@@ -6,16 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from pathlib import Path
+from typing import cast
 
 import spacy
 from spacy.attrs import DEP, HEAD, IDX, LENGTH
-from spacy.language import Language
+from spacy.pipeline import DependencyParser
 from spacy.tokens import Doc
 
 from .cleaning import CleanText, clean
+from .devices import open_session
 from .errors import ModelError, first_line
+from .language import Language
 from .lead import read_lead
 from .sentence import MAX_WORDS, Sentence
+from .transitions import GreedyParser
 
 _ATTRIBUTES = [IDX, LENGTH, HEAD, DEP]
 _CACHED_WORDS = 20_000
@@ -40,15 +44,19 @@ _JOINT = re.compile(
     """,
     re.VERBOSE,
 )
+# A figure with its scale, or a word in Latin letters.
+_JOINT_WITHOUT_SPACES = re.compile(
+    r"(?<=\d)(?:[.,:]?\d|[%\uff05]|[十百千万萬亿億])|(?<=\d[.,:])\d|(?<=[A-Za-z])[A-Za-z]"
+)
 _SPACED_JOINT = re.compile(rf"(?<={_CURRENCY} )(?<!\d..)\d|(?<=\d )%")  # $ |5  5 |%
 
 
 class Parser:
     """A spaCy pipeline that yields `Sentence`s."""
 
-    def __init__(self, nlp: Language) -> None:
+    def __init__(self, nlp: spacy.language.Language) -> None:
         self.nlp = nlp
-        self.uses_spaces = bool(nlp.vocab.writing_system.get("has_letters", True))
+        self.language = Language.of(nlp.lang or "", nlp.vocab.writing_system)
         self.annotate: Callable[[list[str]], Iterable[Doc]] = partial(
             nlp.pipe, batch_size=_PIPE_BATCH
         )
@@ -66,9 +74,18 @@ class Parser:
             raise ModelError(f"the spaCy pipeline {name} has no dependency parser")
         return cls(nlp)
 
+    def use_graph(self, graph: Path) -> None:
+        """Take the fast path, with the graph that export made of this parser's token network."""
+        self.annotate = GreedyParser(self.nlp, open_session(graph, "cpu"))
+
+    @property
+    def labels(self) -> list[str]:
+        """The dependency labels that it knows."""
+        return list(cast(DependencyParser, self.nlp.get_pipe("parser")).labels)
+
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
-        """Parse each text's lead, in order."""
-        cleaned = [read_lead(text) for text in texts]
+        """Parse each text in order: in English its lead, in another language all that fits."""
+        cleaned = list(map(read_lead if self.language.is_english else clean, texts))
         with self._lock, self._zone():
             docs = self.annotate([source.text for source in cleaned])
             return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
@@ -91,13 +108,14 @@ class Parser:
         owners: list[int] = []  # The word of each token.
         anchors: list[int] = []  # The token of each word that is nearest the root.
         end = -1
+        joint = _JOINT if self.language.uses_spaces else _JOINT_WITHOUT_SPACES
         for token, start in enumerate(starts):
             if start == end:
-                joined = _JOINT.match(text, start)
+                joined = joint.match(text, start)
             else:
                 joined = None if text[start].isalpha() else _SPACED_JOINT.match(text, start)
             end = start + lengths[token]
-            if joined and self.uses_spaces:
+            if joined:
                 bounds[-1] = (bounds[-1][0], end)
                 if _depth(jumps, token) < _depth(jumps, anchors[-1]):
                     anchors[-1] = token

@@ -1,18 +1,17 @@
 """Texts to headlines, stage by stage, on any engine."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .choosing import Choice
-from .features import collate
 from .headline import Headline
 from .options import MAX_BEAM_SIZE, Options
 from .rendering import Renderer
 from .rules import Rules
-from .search import Engine, finished
+from .search import Engine, Lap, ignore_lap, search_batch
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -23,15 +22,10 @@ _BATCH_WORDS = 800  # Bounds the memory that long sentences take.
 _READ_AHEAD = 512  # Texts that are sorted by length together.
 _BEAM_A_HYPOTHESIS = 3
 
-Lap = Callable[[str], None]
-"""Called with a stage's name as it ends: parse, encode, decode or rest."""
+Item = TypeVar("Item")
 
 
-def _ignore(stage: str) -> None:
-    pass
-
-
-def shares(texts: Sequence[str], most: int) -> list[list[str]]:
+def shares(texts: Sequence[Item], most: int) -> list[list[Item]]:
     """Cut texts into equal parts, none of them less than a batch unless it is the only one."""
     count = max(1, min(most, len(texts) // BATCH_SIZE))
     cuts = (len(texts) * part // count for part in range(count + 1))
@@ -48,8 +42,8 @@ class Pipeline:
         self.vocabulary = vocabulary
         self.engine = engine
         self.threads = threads
-        self.rules = Rules(vocabulary)
-        self.renderer = Renderer(vocabulary, parser.uses_spaces)
+        self.rules = Rules(vocabulary, parser.language)
+        self.renderer = Renderer(vocabulary, parser.language)
 
     def stream(self, texts: Iterable[str], options: Options) -> Iterator[Headline]:
         """As `run`, in bounded memory."""
@@ -57,7 +51,7 @@ class Pipeline:
         while chunk := list(islice(waiting, _READ_AHEAD)):
             yield from self.run(chunk, options)
 
-    def run(self, texts: Sequence[str], options: Options, lap: Lap = _ignore) -> list[Headline]:
+    def run(self, texts: Sequence[str], options: Options, lap: Lap = ignore_lap) -> list[Headline]:
         """One headline for each text, in order."""
 
         def headlines(part: Sequence[str]) -> list[Headline]:
@@ -70,7 +64,7 @@ class Pipeline:
         with ThreadPoolExecutor(len(parts)) as pool:
             return [headline for found in pool.map(headlines, parts) for headline in found]
 
-    def choose(self, texts: Sequence[str], options: Options, lap: Lap = _ignore) -> list[Choice]:
+    def choose(self, texts: Sequence[str], options: Options, lap: Lap = ignore_lap) -> list[Choice]:
         """Search for each text until it has its hypotheses, or no search is left to try."""
         sentences = self.parser.parse(texts)
         lap("parse")
@@ -96,13 +90,8 @@ class Pipeline:
         while waiting:
             size = min(BATCH_SIZE, _BATCH_WORDS // len(waiting[0].sentence.words))
             group, waiting = waiting[:size], waiting[size:]
-            sources = [choice.source for choice in group]
-            batch = collate(sources, [choice.budget for choice in group])
-            tables = self.rules.tables([choice.sentence for choice in group], sources, options)
-            lap("rest")
-            memory = self.engine.encode(batch, options)
-            lap("encode")
-            result = self.engine.search(memory, tables, options)
-            lap("decode")
-            for row, choice in enumerate(group):
-                choice.consider(finished(result, row, self.vocabulary.id_count))
+            sentences, sources = [each.sentence for each in group], [each.source for each in group]
+            budgets = [each.budget for each in group]
+            found = search_batch(self.engine, self.rules, sentences, sources, options, budgets, lap)
+            for choice, candidates in zip(group, found, strict=True):
+                choice.consider(candidates)

@@ -1,9 +1,8 @@
-"""The one reader that turns files into lines and records, for every command."""
+"""The one reader that turns files into lines, for every command."""
 
 import codecs
 import gzip
 import io
-import json
 import sys
 import zlib
 from collections.abc import Iterator
@@ -11,11 +10,11 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import webencodings
 
-from .errors import InputError, OptionError, first_line
+from .errors import InputError, OptionError
 
 STANDARD_INPUT = Path("-")
 _CHUNK_BYTES = 1 << 17
@@ -77,21 +76,6 @@ def read_story(path: Path, encoding: str, enough: int) -> str:
         if (enough := enough - len(line) - 1) < 0 and line.strip():
             break
     return "\n".join(lines)
-
-
-def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each object of a JSON Lines file with its line number. Blank lines are skipped."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", None) or first_line(error)
-            raise InputError(f"{path}, line {number}: not JSON Lines ({reason})") from None
-        if not isinstance(record, dict):
-            raise InputError(f"{path}, line {number}: expected one JSON object on each line")
-        yield number, record
 
 
 def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:

@@ -1,19 +1,22 @@
 """Ids to a headline that reads as print, in the source's own spelling and spacing."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from .headline import Hypothesis, Token
+from .language import ENGLISH, Language
 from .sentence import Sentence
 from .spelling import fold
 from .vocabulary import END, Vocabulary
 
 # Quotes are compared in their folded, straight form.
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">", "«": "»", '"': '"', "'": "'"}
+_PAIRS |= zip("„\uff08《〈【「『", '"\uff09》〉】」』', strict=True)
 _MARKS = frozenset([*_PAIRS, *_PAIRS.values()])
 _HUGS_PREVIOUS = frozenset([*",.;:?!%", "...", "…", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't"])
+_HUGS_PREVIOUS |= frozenset("\uff0c。、\uff1b\uff1a\uff1f\uff01")
 _SENTENCE_MARKS = frozenset([*".?!:—", "--"])
 _NEVER_NAMES = frozenset(
     "a an the this that there it he she we you they his her its our their".split()
@@ -46,9 +49,9 @@ class Draft(NamedTuple):
 class Renderer:
     """Prints one model's words."""
 
-    def __init__(self, vocabulary: Vocabulary, uses_spaces: bool) -> None:
+    def __init__(self, vocabulary: Vocabulary, language: Language = ENGLISH) -> None:
         self.vocabulary = vocabulary
-        self._uses_spaces = uses_spaces
+        self.language = language
 
     def render(self, ids: Sequence[int], sentence: Sentence, copy_ids: Sequence[int]) -> Draft:
         """What the model wrote."""
@@ -62,7 +65,7 @@ class Renderer:
             _Piece(self.vocabulary.outputs[word] if place is None else sentence.words[place], place)
             for word, place in zip(ids, places, strict=True)
         ]
-        if "conj" in sentence.labels:
+        if self.language.is_english and "conj" in sentence.labels:
             pieces = list(_separate_conjuncts(pieces, sentence, self.vocabulary))
         return self._print(pieces, sentence)
 
@@ -71,8 +74,10 @@ class Renderer:
         return self._print([_Piece(sentence.words[place], place) for place in places], sentence)
 
     def _print(self, written: list[_Piece], sentence: Sentence) -> Draft:
-        source = "".join(sentence.words)
-        casing = str.lower if source.islower() else str.upper if source.isupper() else None
+        source, english = "".join(sentence.words), self.language.is_english
+        casing: Callable[[str], str] | None = str  # A Latin word among characters stays as it is.
+        if self.language.has_case:
+            casing = str.lower if source.islower() else str.upper if source.isupper() else None
         pieces: list[_Piece] = []
         for piece in written:
             if piece.place is None:
@@ -81,7 +86,7 @@ class Renderer:
                 pieces
                 and not casing
                 and piece.text.istitle()
-                and _only_starts_sentence(sentence, piece.place)
+                and _only_starts_sentence(sentence, piece.place, english)
                 and fold(pieces[-1].text) not in (*_SENTENCE_MARKS, *_PAIRS)
                 and self.vocabulary.is_common(piece.text)
             ):
@@ -89,17 +94,18 @@ class Renderer:
             if pieces or piece.text not in _HUGS_PREVIOUS:
                 pieces.append(piece)
         if not _MARKS.isdisjoint([*sentence.keys, *(piece.text for piece in pieces)]):
-            pieces = _pair_marks(list(_restore_apostrophes(pieces, sentence)), sentence)
+            pieces = list(_restore_apostrophes(pieces, sentence)) if english else pieces
+            pieces = _pair_marks(pieces, sentence, english)
         first = next((piece for piece in pieces if not piece.opens), None)
         if first and not casing and first.text.split("-")[0].islower():  # "iPhone" stays.
             first.text = first.text[0].title() + first.text[1:]
-        return _join(pieces, sentence, self._uses_spaces)
+        return _join(pieces, sentence, self.language.uses_spaces)
 
 
-def verbatim(sentence: Sentence) -> Draft:
+def verbatim(sentence: Sentence, language: Language = ENGLISH) -> Draft:
     """The sentence itself."""
     pieces = [_Piece(word, place) for place, word in enumerate(sentence.words)]
-    return _join(pieces, sentence, uses_spaces=True)
+    return _join(pieces, sentence, language.uses_spaces)
 
 
 def _without_stutter(ids: Sequence[int], copy_ids: Sequence[int]) -> list[int]:
@@ -140,17 +146,17 @@ def _copy_once(places: list[int | None], spare: list[bool]) -> None:
                 places[index] = None
 
 
-def _only_starts_sentence(sentence: Sentence, place: int) -> bool:
+def _only_starts_sentence(sentence: Sentence, place: int, english: bool) -> bool:
     """Whether a word's capital comes from its position, and not from being part of a name."""
     word, following = sentence.words[place], sentence.words[place + 1 : place + 2]
     before = sentence.words[place - 1] if place else "."
     opens_quote = fold(before) in _PAIRS and not sentence.spaced[place]
     if not (before in _SENTENCE_MARKS or opens_quote):
         return False
-    if word.lower() in _NEVER_NAMES:
+    if english and word.lower() in _NEVER_NAMES:
         return True
     # A singular subject with no article is a name: "Target said".
-    plural = word.endswith("s") or word in ("People", "Police")
+    plural = english and (word.endswith("s") or word in ("People", "Police"))
     bare_subject = sentence.labels[place].startswith("nsubj") and not plural
     return not bare_subject and not (following and following[0][0].isupper())
 
@@ -184,7 +190,7 @@ def _restore_apostrophes(pieces: list[_Piece], sentence: Sentence) -> Iterator[_
                 yield mark
 
 
-def _pair_marks(pieces: list[_Piece], sentence: Sentence) -> list[_Piece]:
+def _pair_marks(pieces: list[_Piece], sentence: Sentence, english: bool) -> list[_Piece]:
     """Match quotes and brackets, and drop those left alone or left empty."""
     kept: list[_Piece] = []
     waiting: list[_Piece] = []
@@ -193,9 +199,9 @@ def _pair_marks(pieces: list[_Piece], sentence: Sentence) -> list[_Piece]:
         if waiting and _PAIRS[fold(waiting[-1].text)] == mark:
             opener = waiting.pop()
             opener.opens = piece.closes = kept[-1] is not opener
-            if not (opener.text + piece.text).isascii() and mark in "\"'":
+            if not (opener.text + piece.text).isascii() and fold(opener.text) in "\"'":
                 opener.text, piece.text = "“”" if mark == '"' else "\u2018\u2019"
-        elif mark == "'" and kept and _is_possessive(kept[-1], piece, sentence):
+        elif english and mark == "'" and kept and _is_possessive(kept[-1], piece, sentence):
             piece.closes = True
         elif mark in _PAIRS:
             waiting.append(piece)
@@ -222,5 +228,10 @@ def _space_between(left: _Piece, right: _Piece, sentence: Sentence, uses_spaces:
     if left.opens or right.closes:
         return False
     if right.place is not None and left.place == right.place - 1:
-        return sentence.spaced[right.place]
+        # Without spaces, only "New York" or "iPhone 6" keeps one.
+        return sentence.spaced[right.place] and (uses_spaces or _meet_in_latin(left, right))
     return uses_spaces and fold(right.text) not in _HUGS_PREVIOUS
+
+
+def _meet_in_latin(left: _Piece, right: _Piece) -> bool:
+    return (left.text[-1] + right.text[0]).isascii()

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import category
 
 import numpy as np
 
 from .features import Array, Arrays, Source
+from .language import ENGLISH, Language
 from .options import Options
 from .sentence import MAX_WORDS, Sentence
 from .spelling import fold
@@ -26,7 +28,7 @@ _QUANTITIES = NUMBER_WORDS.union(
     """dozens hundreds thousands millions billions half twice double triple first second third
     fourth fifth sixth seventh eighth ninth tenth""".split(),
 )
-_CLOSING_MARKS = frozenset("\"')]>?!%»")
+_CLOSING_MARKS = frozenset("\"')]>?!%»\uff1f\uff01\uff05")
 _REPEATABLE = _CLOSING_MARKS | {"in", "on", "over", "'s"}  # May come twice, and last: "sworn in".
 _NEVER_LAST = _LINKS.union(
     """after amid against despite during between among until toward towards without if because
@@ -40,9 +42,12 @@ _FORBIDDEN = (0, 0, 0)
 class Rules:
     """Builds each sentence's tables over its ids: the output words, then the source's places."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, language: Language = ENGLISH) -> None:
+        self._language = language
         rows = [
-            _FORBIDDEN if index in (END, UNKNOWN) or _must_be_copied(word) else _limits(word)
+            _FORBIDDEN
+            if index in (END, UNKNOWN) or _must_be_copied(word, language)
+            else _limits(word, 1, language)
             for index, word in enumerate(vocabulary.outputs)
         ]
         self._limits = np.array(rows + [_FORBIDDEN] * MAX_WORDS, np.float32).T[:, None].copy()
@@ -62,7 +67,7 @@ class Rules:
                 counts[index] = count = counts[index] + 1
                 if count > 1 or not quotas[first + index]:  # Else it has its limits already.
                     at = first + index
-                    quotas[at], chars[at], may_end[at] = _limits(word, count)
+                    quotas[at], chars[at], may_end[at] = _limits(word, count, self._language)
             if options.copy_only or options.banned_words:
                 for word, index in zip(sentence.words, ids, strict=True):
                     if options.bans(word):
@@ -83,27 +88,35 @@ class Rules:
         return limits
 
 
-def _must_be_copied(word: str) -> bool:
+def _must_be_copied(word: str, language: Language) -> bool:
     """Names and quantities: a headline may have them only if its source does."""
-    return word != word.lower() or not _QUANTITIES.isdisjoint(word.split("-"))
+    if word != word.lower() or word.isnumeric():
+        return True
+    return language.is_english and not _QUANTITIES.isdisjoint(word.split("-"))
 
 
 @lru_cache(maxsize=8192)
-def _limits(word: str, in_source: int = 1) -> tuple[int, int, int]:
+def _limits(word: str, in_source: int, language: Language) -> tuple[int, int, int]:
     """How often a word may come, its characters with a space, and whether it may come last."""
+    chars, english = len(word) + language.uses_spaces, language.is_english
     if word.isalnum() and word.lower() not in _NOT_PLAIN:
-        return in_source, len(word) + 1, True
+        return in_source, chars, True
     key = fold(word)
     if key == RARE_WORD:
         return _FORBIDDEN
-    may_end = not dangles(key)
-    repeats = key in _LINKS or key in _REPEATABLE or not (may_end or key[-1].isalnum())
-    quota = max(in_source, 2) if repeats else in_source
-    return quota, len(word) + 1, may_end
+    is_link = english and (key in _LINKS or key in _REPEATABLE)
+    repeats = is_link or not (key[-1].isalnum() or _ends_on_word(key))
+    return max(in_source, 2) if repeats else in_source, chars, not dangles(key, english)
 
 
-def dangles(key: str) -> bool:
+def dangles(key: str, english: bool = True) -> bool:
     """Whether a headline cannot end on this folded word."""
     if key[-1].isalnum():
-        return key in _NEVER_LAST
-    return key.endswith("-") or not (key in _CLOSING_MARKS or any(map(str.isalnum, key)))
+        return english and key in _NEVER_LAST
+    closes = key in _CLOSING_MARKS or (len(key) == 1 and category(key) in ("Pe", "Pf"))
+    return not (closes or _ends_on_word(key))
+
+
+def _ends_on_word(key: str) -> bool:
+    """As "u.s." and "5%" do, and "anti-" does not."""
+    return not key.endswith("-") and any(map(str.isalnum, key))

@@ -1,13 +1,15 @@
 """What a beam search starts from, and what runs it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
-from .features import Array, Arrays
+from .features import Array, Arrays, Source, collate
 from .options import Options
+from .rules import Rules
+from .sentence import Sentence
 from .vocabulary import END
 
 STATE = (
@@ -30,6 +32,8 @@ HOST_INPUTS = ("beam_size",)
 
 Candidate = tuple[list[int], float]
 """A finished hypothesis's ids and score."""
+Lap = Callable[[str], None]
+"""Called with a stage's name as it ends: parse, encode, decode or rest."""
 
 
 class Engine(Protocol):
@@ -40,6 +44,30 @@ class Engine(Protocol):
 
     def search(self, memory: Any, tables: Arrays, options: Options) -> Arrays:
         """Step until no hypothesis is left; return the `RESULT`."""
+
+
+def ignore_lap(stage: str) -> None:
+    """For a caller that times nothing."""
+
+
+def search_batch(
+    engine: Engine,
+    rules: Rules,
+    sentences: Sequence[Sentence],
+    sources: Sequence[Source],
+    options: Options,
+    budgets: Sequence[int] = (),
+    lap: Lap = ignore_lap,
+) -> list[Iterator[Candidate]]:
+    """Each sentence's finished hypotheses, best first."""
+    batch, tables = collate(sources, budgets), rules.tables(sentences, sources, options)
+    ids = tables["may_end"].shape[1]
+    lap("rest")
+    memory = engine.encode(batch, options)
+    lap("encode")
+    result = engine.search(memory, tables, options)
+    lap("decode")
+    return [finished(result, row, ids) for row in range(len(sources))]
 
 
 def beam_rows(sentences: int, beam_size: int) -> Array:

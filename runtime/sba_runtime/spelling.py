@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 _STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+"""For a character class: Thai, kana and Chinese characters, which no spaces divide into words."""
 _DIGIT = re.compile(r"\d")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from .bundle import BUILT_IN, PARSER_FOLDER, PARSER_GRAPH, Bundle
-from .devices import gpu_count, open_session, prepare_cuda
+from .devices import gpu_count, prepare_cuda
 from .engine import OnnxEngine
 from .errors import DeviceError, InputError, OptionError
 from .headline import Headline
@@ -122,9 +122,8 @@ def open_pipeline(
 def _open_parser(bundle: Bundle) -> "Parser":
     # Importing spaCy takes over a second, which `--help` or a wrong option need not wait for.
     from .parsing import Parser
-    from .transitions import GreedyParser
 
     parser = Parser.load(bundle.path / PARSER_FOLDER)
     if PARSER_GRAPH in bundle.manifest["files"]:
-        parser.annotate = GreedyParser(parser.nlp, open_session(bundle.path / PARSER_GRAPH, "cpu"))
+        parser.use_graph(bundle.path / PARSER_GRAPH)
     return parser

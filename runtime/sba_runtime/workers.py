@@ -8,19 +8,18 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import Self
+from typing import Any, Generic, Self, TypeVar
 
 from .errors import SbaError
-from .pipeline import shares
+from .pipeline import Item, shares
 
-Job = Callable[[list[str]], list[str]]
-"""Answers lines. Where processes are not forked, it must pickle."""
+Answer = TypeVar("Answer")
 
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # A fork shares the loaded model.
 _LINES_WORTH_A_START = {"fork": 128, "spawn": 4096}
 _MOST = 32  # One read of the input seldom has lines for more.
 
-_job: Job
+_job: Callable[[list[Any]], list[Any]]
 
 
 def usable_cores() -> int:
@@ -30,10 +29,13 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-class Workers:
-    """This process, and others that start once the input has proved large."""
+class Workers(Generic[Item, Answer]):
+    """This process, and others that start once the input has proved large.
 
-    def __init__(self, job: Job, count: int) -> None:
+    The job answers a list of lines. Where processes are not forked, it must pickle.
+    """
+
+    def __init__(self, job: Callable[[list[Item]], list[Answer]], count: int) -> None:
         self._job = job
         self._count = min(count, _MOST)
         self._lines = 0
@@ -46,7 +48,7 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def run(self, lines: list[str]) -> list[str]:
+    def run(self, lines: list[Item]) -> list[Answer]:
         """The job's answers, in order."""
         self._lines += len(lines)
         if (
@@ -85,7 +87,7 @@ class Workers:
             self._pool = pool
 
 
-def _begin(job: Job) -> None:
+def _begin(job: Callable[[list[Any]], list[Any]]) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
@@ -99,5 +101,5 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _work(lines: list[str]) -> list[str]:
+def _work(lines: list[Any]) -> list[Any]:
     return _job(lines)

@@ -69,9 +69,10 @@ class Teacher:
 
 def distribution(network: Sba, batch: Mapping[str, Tensor]) -> Tensor:
     """P(w) for every id, at each real target word, row after row."""
-    prediction = network.predict(batch)
+    folded = network.decoder.fold()
+    prediction = network.predict(batch, folded)
     real = batch["target_ids"] != NO_TARGET
-    logits = network.decoder.logits(prediction.features[real], network.decoder.fold()).float()
+    logits = network.decoder.logits(prediction.features[real], folded).float()
     gate = prediction.gate[real].float()
     generated = functional.pad(torch.softmax(logits, dim=-1) * gate.sigmoid(), (0, MAX_WORDS))
     copied = prediction.fused[real] * (-gate).sigmoid()

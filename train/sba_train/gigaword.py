@@ -9,6 +9,7 @@ _REPLACED = {**_BRACKETS, "<unk>": RARE_WORD, "&amp;": "&"}
 _MARK = re.compile("|".join(_REPLACED) + r"|(?-i:\bUNK\b)", re.IGNORECASE)
 _TOKENISED = re.compile(r" [.,](?: |$)| (?:'s|n't) |-lrb-|<unk>|``")
 _HASHTAG = re.compile(r"(?<!\S)#[a-z]{4}")
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _JOINS = [
     (re.compile(r"`` ?"), '"'),
     (re.compile(r" ?''"), '"'),
@@ -21,7 +22,9 @@ _JOINS = [
 def is_masked(text: str) -> bool:
     """Whether a text can be one whose case and digits were removed."""
     text = text.replace("UNK", "")
-    return text == text.lower() and not any(map(str.isdigit, text)) and not _HASHTAG.search(text)
+    if text != text.lower() or any(map(str.isdigit, text)) or _HASHTAG.search(text):
+        return False
+    return text.isascii() or not _OTHER_SCRIPT.search(text)
 
 
 def is_tokenised(text: str) -> bool:

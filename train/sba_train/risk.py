@@ -10,19 +10,21 @@ from itertools import islice, pairwise
 import torch
 from torch import Tensor
 
-from sba_runtime.features import collate
+from sba_runtime.language import ENGLISH, Language
 from sba_runtime.options import Options
 from sba_runtime.rendering import Renderer
 from sba_runtime.rules import Rules
-from sba_runtime.search import finished
+from sba_runtime.search import search_batch
 from sba_runtime.spelling import fold_all
 from sba_runtime.vetting import Vetter
 from sba_runtime.vetting.english import stem
-from sba_runtime.vocabulary import END
+from sba_runtime.vocabulary import END, Vocabulary
 
+from . import pipeline_files
 from .checkpoint import Checkpoint
-from .corpus import Example, to_tensors
 from .eager import EagerEngine
+from .examples import Example, to_tensors
+from .network import Sba
 from .network.sba import NO_TARGET
 
 _HYPOTHESES = 16
@@ -33,10 +35,20 @@ _SHARPNESS = 10.0  # Turns the search's scores into a distribution over a senten
 class Risk:
     """Each example's loss: one less its hypotheses' expected overlap with its target."""
 
-    def __init__(self, model: Checkpoint) -> None:
-        self._network = model.network
-        self._rules = Rules(model.vocabulary)
-        self._renderer = Renderer(model.vocabulary, uses_spaces=True)  # Only words are read.
+    def __init__(self, network: Sba, vocabulary: Vocabulary, language: Language = ENGLISH) -> None:
+        self._network = network
+        self._rules = Rules(vocabulary, language)
+        self._renderer = Renderer(vocabulary, language)
+
+    @classmethod
+    def of(cls, model: Checkpoint) -> "Risk":
+        """In the language of the model's parser."""
+        language = pipeline_files.open_parser(model.parser_files).language
+        return cls(model.network, model.vocabulary, language)
+
+    def for_network(self, network: Sba) -> "Risk":
+        """The same loss under other weights."""
+        return Risk(network, self._renderer.vocabulary, self._renderer.language)
 
     def __call__(self, examples: Sequence[Example], device: torch.device) -> Tensor:
         """The examples must have their `text`."""
@@ -66,27 +78,25 @@ class Risk:
         """Each example's best hypotheses, with their rewards."""
         texts = [example.text for example in examples if example.text]
         sources = [example.source for example in examples]
-        tables = self._rules.tables([sentence for sentence, _ in texts], sources, _SEARCH)
+        sentences = [text.sentence for text in texts]
         was_training = self._network.training
         with torch.autocast(device.type, enabled=False):
             engine = EagerEngine(self._network)
-            result = engine.search(engine.encode(collate(sources), _SEARCH), tables, _SEARCH)
+            searched = search_batch(engine, self._rules, sentences, sources, _SEARCH)
         self._network.train(was_training)
 
-        found = []
-        for row, (source, (sentence, target)) in enumerate(zip(sources, texts, strict=True)):
-            vetter, hypotheses = Vetter(sentence), []
-            candidates = finished(result, row, self._renderer.vocabulary.id_count)
+        found, language = [], self._renderer.language
+        for source, (sentence, target, _), candidates in zip(sources, texts, searched, strict=True):
+            vetter, hypotheses = Vetter(sentence, language), []
             for ids, _ in islice(candidates, _HYPOTHESES):
                 draft = self._renderer.render(ids, sentence, source.copy_ids)
-                hypotheses.append(
-                    (ids, 0.0 if vetter.fault(draft) else overlap(draft.words, target))
-                )
+                reward = 0.0 if vetter.fault(draft) else overlap(draft.words, target, language)
+                hypotheses.append((ids, reward))
             found.append(hypotheses)
         return found
 
 
-def overlap(words: Sequence[str], target: Sequence[str]) -> float:
+def overlap(words: Sequence[str], target: Sequence[str], language: Language = ENGLISH) -> float:
     """A mean of F1 scores: half for pairs of stems, and a quarter each for stems and for words.
 
     Exact words count because a headline's tense is not its source's.
@@ -94,7 +104,7 @@ def overlap(words: Sequence[str], target: Sequence[str]) -> float:
     exact = [
         [key for key in fold_all(each) if any(map(str.isalnum, key))] for each in (words, target)
     ]
-    stems = [list(map(stem, keys)) for keys in exact]
+    stems = [list(map(stem, keys)) for keys in exact] if language.is_english else exact
     pairs = [list(pairwise(each)) for each in stems]
     return (_f1(*exact) + _f1(*stems) + 2 * _f1(*pairs)) / 4
 

@@ -1,144 +1,217 @@
-"""The training loop."""
+"""The training loop: when to validate, to save and to stop."""
 
 import math
-import random
-import sys
+import signal
+import time
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from sba_runtime.errors import DeviceError, SbaError
-from sba_runtime.vocabulary import UNKNOWN
+from sba_runtime.errors import ModelError, SbaError, first_line
+from sba_runtime.features import Array
 
 from .checkpoint import Checkpoint
-from .corpus import Corpus, Example, batches, draw_budgets, to_tensors
-from .distillation import Teacher, cross_entropy
-from .network import Sba
+from .corpus import Corpus, by_length
+from .distillation import Teacher
+from .examples import Example, to_tensors
+from .learner import Learner
+from .reporting import say
 from .risk import Risk
+from .run_folder import BEST, CURVES, LAST
 from .settings import Settings
+from .team import Team
 
-BEST, LAST = "best.pt", "last.pt"
-_WORD_DROPOUT = 0.05
-_WEIGHT_DECAY = 0.03
-_MAX_GRADIENT_NORM = 2.0
-_WARM_UP_SHARE = 0.02
-_LIKELIHOOD_BESIDE_RISK = 0.03  # Keeps the headlines fluent.
+_DEV_BATCH = 64
+_LOOK_EVERY = 10  # Steps between a curve's points; each makes the host wait for the device.
+_VALIDATIONS_APART = (50, 1_000)
+_SAVE_SECONDS = 300
 
 
-def pick_device(name: str) -> torch.device:
-    """Resolve auto, cpu or cuda."""
-    if name == "cpu":
-        return torch.device("cpu")
-    if name == "cuda" and not torch.cuda.is_available():
-        raise DeviceError(
-            "PyTorch sees no CUDA device; install a CUDA build of torch and NVIDIA's driver, "
-            "or use --device cpu"
+class Trainer:
+    """Takes `start` on from where it was, and writes into `out`."""
+
+    def __init__(
+        self,
+        start: Checkpoint,
+        corpus: Corpus,
+        settings: Settings,
+        team: Team,
+        out: Path,
+        teacher: Teacher | None = None,
+    ) -> None:
+        self._start, self._corpus, self._settings = start, corpus, settings
+        self._team, self._out = team, out
+        epoch = corpus.epoch_steps(settings.batch_size)
+        self._last_step = settings.max_steps or settings.epochs * epoch
+        fewest, most = _VALIDATIONS_APART
+        self._validate_every = settings.validate_every or min(max(epoch, fewest), most)
+        self._risk = Risk.of(start) if settings.minimize_risk else None
+        self._learner = Learner(start.network, settings, team, teacher, self._risk)
+        self._progress: dict[str, Any] = {"best_step": 0, "best_dev_loss": None, "validated": 0}
+        self._curves: SummaryWriter | None = None
+        if start.resume is not None:
+            try:
+                self._learner.restore(start.resume)
+                self._progress = {name: start.training[name] for name in self._progress}
+            except (KeyError, RuntimeError, TypeError, ValueError) as error:
+                raise ModelError(f"{out / LAST} is damaged: {first_line(error)}") from None
+
+    def run(self) -> int:
+        """Train to the end; return 0, or the number of the signal that stopped the run."""
+        learner, team = self._learner, self._team
+        steps = team.total(learner.steps, learner.steps**2)
+        if steps[0] ** 2 != team.size * steps[1]:
+            raise SbaError(f"the processes see different files as {self._out / LAST}; share --out")
+        if self._is_done():
+            say(f"this run ended at step {learner.steps}; {self._how_to_go_on()}")
+            return 0
+        say(
+            f"steps {learner.steps + 1} to {self._last_step} on {team.device.type}"
+            + (f" in {team.size} processes" if team.size > 1 else "")
+            + f", in {'bfloat16' if learner.bfloat16 else 'float32'}"
         )
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        with ExitStack() as stack:
+            if team.leads:
+                curves = SummaryWriter(self._out / CURVES, purge_step=learner.steps + 1)
+                self._curves = stack.enter_context(curves)
+            bar = tqdm(
+                desc="training",
+                total=self._last_step,
+                initial=learner.steps,
+                leave=False,
+                unit=" steps",
+                disable=None if team.leads else True,
+            )
+            stopped = self._loop(stack.enter_context(_noted_signals()), stack.enter_context(bar))
+        if not stopped and learner.steps < self._last_step:
+            say(f"stopped early: no gain since step {self._progress['best_step']}")
+        return stopped
 
+    def _loop(self, signals: list[int], bar: "tqdm[Any]") -> int:
+        learner, settings = self._learner, self._settings
+        recent: list[Tensor] = []
+        losses: list[float] = []
+        saved = looked = time.monotonic()
+        for places in self._corpus.batches(settings.batch_size, settings.seed, learner.steps):
+            recent.append(learner.step(self._examples(places)))
+            bar.update()
+            step = learner.steps
+            validates = step % self._validate_every == 0 or step == self._last_step
+            # Several processes must stop at one step, so they ask each other.
+            if step % _LOOK_EVERY and not validates and not (signals and self._team.size == 1):
+                continue
+            loss, stop = self._team.total(torch.stack(recent).mean(), bool(signals))
+            losses.append(loss / self._team.size)
+            now = time.monotonic()
+            rate = len(recent) * settings.batch_size / max(now - looked, 1e-9)
+            self._plot(
+                {"loss/train": losses[-1], "learning_rate": learner.rate, "pairs_a_second": rate}
+            )
+            self._check(losses[-1])
+            recent.clear()
+            if validates:
+                self._validate(sum(losses) / len(losses))
+                losses.clear()
+            if validates or stop or now - saved > _SAVE_SECONDS:
+                self._save(LAST)
+                saved = now
+            if self._is_done():
+                break
+            if stop:
+                return signals[0] if signals else signal.SIGTERM
+            looked = time.monotonic()
+        return 0
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in bfloat16. Emulating it is slower than float32."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    def _is_done(self) -> bool:
+        stale = self._progress["validated"] - self._progress["best_step"]
+        gave_up = 0 < self._settings.patience * self._validate_every <= stale
+        return gave_up or self._learner.steps >= self._last_step
 
+    def _how_to_go_on(self) -> str:
+        limit = "--patience" if self._learner.steps < self._last_step else "--max-steps or --epochs"
+        return f"to train it further, raise {limit}"
 
-@torch.no_grad()
-def validate(
-    network: Sba, examples: list[Example], device: torch.device, risk: Risk | None = None
-) -> float:
-    """The loss per word, or the risk per pair, in float32."""
-    network.eval()
-    groups = batches(examples, 64, random.Random(0))
-    losses = torch.cat(
-        [risk(group, device) if risk else network(to_tensors(group, device)) for group in groups]
-    )
-    network.train()
-    return losses.mean().item()
+    def _examples(self, places: Array) -> list[Example]:
+        return [Example.of(pair, self._start.vocabulary) for pair in self._corpus.pairs(places)]
 
+    @torch.no_grad()
+    def dev_loss(self) -> float:
+        """The model's loss per word, or its risk per pair, in float32."""
+        device, rank, size = self._team
+        model = self._learner.model.eval()
+        risk = self._risk and self._risk.for_network(model)
+        places = by_length(self._corpus.dev)
+        total, count = 0.0, 0
+        for first in range(rank * _DEV_BATCH, len(places), size * _DEV_BATCH):
+            examples = self._examples(places[first : first + _DEV_BATCH])
+            losses = risk(examples, device) if risk else model(to_tensors(examples, device))
+            total, count = total + losses.sum().item(), count + len(losses)
+        self._learner.network.train()
+        total, everyones = self._team.total(total, count)
+        return total / everyones
 
-def train(
-    start: Checkpoint,
-    corpus: Corpus,
-    settings: Settings,
-    device: torch.device,
-    out: Path,
-    teacher: Teacher | None = None,
-) -> None:
-    """Train `start.network`, and write the best and the last checkpoint into `out`."""
-    network = start.network.to(device).train()
-    steps = settings.max_steps or settings.epochs * -(-corpus.epoch_size // settings.batch_size)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
-    )
-    warm_up = math.ceil(steps * _WARM_UP_SHARE)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / warm_up, 1 - step / steps)
-    )
-    bfloat16 = has_bfloat16(device)
-    _say(f"{steps} steps on {device}, in {'bfloat16' if bfloat16 else 'float32'}")
+    def _validate(self, loss: float) -> None:
+        step, model, dev_loss = self._learner.steps, self._learner.model, self.dev_loss()
+        self._check(dev_loss)
+        self._progress["validated"] = step
+        best = self._progress["best_dev_loss"]
+        if is_best := best is None or dev_loss < best:
+            self._progress |= {"best_step": step, "best_dev_loss": dev_loss}
+            self._save(BEST)
+        epsilon = {"epsilon": model.decoder.epsilon.item()} if model.config.fuses else {}
+        self._plot({"loss/dev": dev_loss, **epsilon})
+        say(
+            f"step {step}/{self._last_step}: loss {loss:.3f}, "
+            f"dev {'risk' if self._risk else 'loss'} {dev_loss:.3f}"
+            + "".join(f", {name} {value:.3f}" for name, value in epsilon.items())
+            + (", best so far" if is_best else "")
+        )
 
-    risk = Risk(start) if settings.minimize_risk else None
-    best = math.inf
-    draw = random.Random(settings.seed)
-    recent: list[Tensor] = []
-    stream = islice(_endless_batches(corpus, settings), steps)
-    progress = tqdm(stream, "training", steps, leave=False, unit=" steps", disable=None)
-    for step, group in enumerate(progress, 1):
-        batch = to_tensors(group, device, draw_budgets(group, draw))
-        hidden = torch.rand(batch["word_ids"].shape, device=device) < _WORD_DROPOUT
-        masked = batch | {"word_ids": batch["word_ids"].masked_fill(hidden, UNKNOWN)}
-        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            losses = cross_entropy(network, masked, teacher(batch)) if teacher else network(masked)
-            loss = losses.mean()
-            if risk:
-                loss = risk(group, device).mean() + _LIKELIHOOD_BESIDE_RISK * loss
-        optimizer.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
-        optimizer.step()
-        schedule.step()
-        recent.append(loss.detach())
-        if step % settings.validate_every and step < steps:
-            continue
-
-        dev_loss = validate(network, corpus.dev, device, risk)
-        if not math.isfinite(dev_loss) or not _fits_half_precision(network):
+    def _check(self, value: float) -> None:
+        if not math.isfinite(value):
             raise SbaError(
-                f"training diverged by step {step}; earlier checkpoints are kept. "
+                f"training diverged by step {self._learner.steps}; earlier checkpoints are kept. "
                 "Try a lower --learning-rate"
             )
-        state = {"step": step, "dev_loss": dev_loss, "taught": bool(teacher), **asdict(settings)}
-        checkpoint = replace(start, training=state)
-        checkpoint.save(out / LAST)
-        if dev_loss < best:
-            best = dev_loss
-            checkpoint.save(out / BEST, torch.float16)
-        _say(
-            f"step {step}/{steps}: loss {torch.stack(recent).mean():.3f}, "
-            f"dev {'risk' if risk else 'loss'} {dev_loss:.3f}, "
-            f"epsilon {network.decoder.epsilon.item():.3f}"
-            + (", best so far" if dev_loss == best else "")
-        )
-        recent.clear()
+
+    def _save(self, name: str) -> None:
+        if not self._team.leads:
+            return
+        learner = self._learner
+        for weight in (*learner.network.parameters(), *learner.model.parameters()):
+            self._check(weight.detach().abs().max().half().item())
+        facts = {"step": learner.steps, **self._progress, **asdict(self._settings)}
+        model = replace(self._start, network=learner.model, training=self._start.training | facts)
+        if name == BEST:
+            replace(model, resume=None).save(self._out / name, torch.float16)
+        else:
+            replace(model, resume=learner.state()).save(self._out / name)
+        if self._curves:
+            self._curves.flush()
+
+    def _plot(self, values: dict[str, float]) -> None:
+        if self._curves:
+            for name, value in values.items():
+                self._curves.add_scalar(name, value, self._learner.steps)
 
 
-def _endless_batches(corpus: Corpus, settings: Settings) -> Iterator[list[Example]]:
-    order = random.Random(settings.seed)
-    while True:
-        yield from batches(corpus.draw_epoch(order), settings.batch_size, order)
-
-
-def _fits_half_precision(network: Sba) -> bool:
-    return all(weight.detach().half().isfinite().all() for weight in network.parameters())
-
-
-def _say(message: str) -> None:
-    tqdm.write(message, sys.stderr)
+@contextmanager
+def _noted_signals() -> Iterator[list[int]]:
+    """Turn Ctrl-C and SIGTERM into requests, so that the step can end and be saved."""
+    noted: list[int] = []
+    former = {
+        number: signal.signal(number, lambda received, _: noted.append(received))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield noted
+    finally:
+        for number, handler in former.items():
+            signal.signal(number, handler)

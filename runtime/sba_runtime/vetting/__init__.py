@@ -1,6 +1,7 @@
 """Checks on a finished headline, for what the step's word-by-word rules cannot see."""
 
-from ..rendering import Draft
+from ..language import ENGLISH, Language
+from ..rendering import Draft, verbatim
 from ..sentence import Sentence
 from .claims import claim_fault
 from .figures import figure_fault
@@ -9,14 +10,16 @@ from .roles import role_fault
 from .scopes import qualifiers
 from .senses import sense_fault
 from .source import Overlay, Tree
+from .universal import universal_fault
 
 
 class Vetter:
     """Compares headlines with one source."""
 
-    def __init__(self, sentence: Sentence) -> None:
+    def __init__(self, sentence: Sentence, language: Language = ENGLISH) -> None:
         self.tree = Tree(sentence)
-        self.qualifiers = qualifiers(self.tree)
+        self.qualifiers = qualifiers(self.tree) if language.is_english else []
+        self._foreign = None if language.is_english else verbatim(sentence, language).text
 
     def fault(self, draft: Draft, squeezed: bool = False) -> str | None:
         """Why a headline cannot be printed; None if nothing is known against it.
@@ -24,6 +27,8 @@ class Vetter:
         A headline that was `squeezed` into a limit may not end on a word of the model's own, which
         is often just one that fits.
         """
+        if self._foreign is not None:
+            return universal_fault(draft, self.tree, self._foreign)
         headline = Overlay.of(draft, self.tree)
         if squeezed and headline.origins[-1:] == [None]:
             return "unfinished"

@@ -13,8 +13,11 @@ from torch.nn import functional
 from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.vocabulary import UNKNOWN
 
+from . import recurrence
 from .config import NetworkConfig
 from .layers import SequenceDropout
+
+_SURE = 1e4  # A logit whose sigmoid is exactly 1.
 
 
 class Memory(NamedTuple):
@@ -36,7 +39,7 @@ class Prediction(NamedTuple):
     gate: Tensor
     """The logit of p, the probability of generating and not copying."""
     attentions: Tensor
-    """Semantic and structural, on the last axis but one."""
+    """Semantic and, if there is one, structural, on the last axis but one."""
     fused: Tensor
 
 
@@ -63,12 +66,16 @@ class Folded(NamedTuple):
 def attend(hidden: Tensor, memory: Memory, folded: Folded) -> Tensor:
     """Both attentions in one pass, as [batch, states, 2, words]. Padding gets none."""
     queries = functional.linear(hidden, folded.queries)[:, :, None].to(memory.keys.dtype)
-    energies = functional.linear(torch.tanh(queries + memory.keys), folded.scorers)
+    if recurrence.applies(queries):
+        # tanh x = 2 sigmoid 2x - 1, which a CPU computes faster; the softmax ignores the 1.
+        energies = functional.linear((2 * queries + 2 * memory.keys).sigmoid_(), 2 * folded.scorers)
+    else:
+        energies = functional.linear(torch.tanh(queries + memory.keys), folded.scorers)
     return torch.softmax(energies.transpose(2, 3) + memory.padding_bias, dim=-1)
 
 
 class Decoder(nn.Module):
-    """A GRU over the words written so far. Its output weights are the words' embeddings."""
+    """A GRU over the words written so far, with its attentions, generator and gate."""
 
     def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
         super().__init__()
@@ -77,11 +84,17 @@ class Decoder(nn.Module):
         self.embedding = embedding
         self.gru = nn.GRU(config.embedding, config.decoder, batch_first=True)
         self.semantic = Attention(config.decoder, config.attention)
-        self.structural = Attention(config.decoder, config.structure_attention)
-        self.log_epsilon = nn.Parameter(torch.zeros(()))
+        self.structural = None
+        if config.fuses:
+            self.structural = Attention(config.decoder, config.structure_attention)
+        self.log_epsilon = nn.Parameter(torch.zeros(()), requires_grad=config.variant == "sba")
         self.features = nn.Linear(features, config.embedding)
         self.output_bias = nn.Parameter(torch.zeros(config.output_words))
-        self.gate = nn.Linear(features + config.embedding, 1)
+        self.output = None  # With our additions, W_y is the output words' embeddings.
+        if not config.additions:
+            self.output = nn.Linear(config.embedding, config.output_words, bias=False)
+        self.gate = nn.Linear(features + config.embedding, 1) if config.copies else None
+        self.reads_copies = config.additions and config.copies
         self.dropout = SequenceDropout(config.dropout)
 
     @property
@@ -92,21 +105,33 @@ class Decoder(nn.Module):
     def fold(self) -> Folded:
         """To be called again whenever the weights have changed."""
         known = self.embedding.weight[: self.output_words]
-        both = (self.semantic, self.structural)
-        shares = torch.stack([torch.ones_like(self.epsilon), self.epsilon]) / (1 + self.epsilon)
+        both = [each for each in (self.semantic, self.structural) if each]
+        shares = torch.stack([torch.ones_like(self.epsilon), self.epsilon][: len(both)])
         return Folded(
             embeddings=torch.cat([known, known[UNKNOWN].repeat(MAX_WORDS, 1)]),
             queries=torch.cat([each.query.weight for each in both]),
             scorers=torch.block_diag(*(each.score.weight for each in both)),  # type: ignore[no-untyped-call]
-            shares=shares[:, None],
+            shares=(shares / shares.sum())[:, None],
         )
 
     def embed(self, previous: Tensor, memory: Memory, folded: Folded) -> Tensor:
         """A word's embedding, plus what the encoder made of that word in the source."""
-        places = (previous[:, :, None] == memory.copy_ids).to(memory.copy_inputs.dtype)
         embedded = functional.embedding(previous, folded.embeddings)
-        inputs: Tensor = self.dropout(embedded + places @ memory.copy_inputs)
+        if self.reads_copies:
+            places = (previous[:, :, None] == memory.copy_ids).to(memory.copy_inputs.dtype)
+            embedded = embedded + places @ memory.copy_inputs
+        inputs: Tensor = self.dropout(embedded)
         return inputs
+
+    def unroll(self, inputs: Tensor, first_state: Tensor) -> Tensor:
+        """d_t at every word of known headlines."""
+        if not recurrence.applies(inputs):
+            hidden: Tensor = self.gru(inputs, first_state[None].to(inputs.dtype))[0]
+            return hidden
+        batch, length, _ = inputs.shape
+        order = torch.arange(batch * length).view(batch, length).T.reshape(1, -1)
+        states = recurrence.run([self.gru], inputs, order, [batch] * length, first_state[None])
+        return states.view(length, batch, -1).transpose(0, 1).contiguous()
 
     def advance(self, inputs: Tensor, hidden: Tensor) -> Tensor:
         """One step of `self.gru`, in plain operations: a `GRU` node involves the host."""
@@ -129,10 +154,13 @@ class Decoder(nn.Module):
         context = fused @ memory.states  # [16]
         joined = torch.cat([self.dropout(hidden), context], dim=-1)
         features = torch.tanh(self.features(joined))  # [10]
-        gate = self.gate(torch.cat([joined, inputs], dim=-1))
+        if self.gate:
+            gate = self.gate(torch.cat([joined, inputs], dim=-1))
+        else:
+            gate = features[:, :, :1] + _SURE  # A constant would need a shape from the host.
         return Prediction(features, gate, attentions, fused)
 
     def logits(self, features: Tensor, folded: Folded) -> Tensor:
         """The scores whose softmax is P_V [11]."""
-        weights = folded.embeddings[: self.output_words]
+        weights = self.output.weight if self.output else folded.embeddings[: self.output_words]
         return functional.linear(features, weights, self.output_bias)

@@ -1,0 +1,6 @@
+"""`torchrun -m sba_train`."""
+
+from . import main
+
+if __name__ == "__main__":
+    main()
