@@ -29,7 +29,7 @@ def first(tmp_path_factory):
 def test_train_tune_export_run(first, tmp_path):
     verbs = [("bought", "buys"), ("leased", "leases"), ("rebuilt", "rebuilds")]
     pairs = write_pairs(tmp_path / "b.jsonl", invented_pairs(600, 1, verbs))
-    said = train(pairs, "--init", first, "--out", tmp_path, "--max-steps", 200, *QUICK)
+    said = train(pairs, "--init", first, "--out", tmp_path, "--max-steps", 400, *QUICK)
     assert "words to read and 2 to write" in said
 
     exported = run("sba-export", tmp_path / "best.pt")
