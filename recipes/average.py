@@ -19,7 +19,7 @@ def main(checkpoints: list[Path], out: Annotated[Path, typer.Option()]) -> None:
         {name: torch.stack([state[name] for state in states]).mean(dim=0) for name in states[0]}
     )
     training = {"average_of": [each.training for each in (first, *others)]}
-    replace(first, training=training).save(out, torch.float16)
+    replace(first, training=training, resume=None).save(out, torch.float16)
 
 
 if __name__ == "__main__":

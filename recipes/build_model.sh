@@ -23,7 +23,7 @@ fi
 head -n 46000 "$written" > "$work/closest.jsonl"
 
 train() {
-  sba-train "${main[@]}" --out "$work/$1" "${@:2}" \
+  sba-train "${main[@]}" --out "$work/$1" --patience 0 "${@:2}" \
     --dev "$data/dev/gigaword.jsonl.gz" --dev "$data/dev/natural.jsonl.gz" --threads 1
 }
 average() { python "$root/recipes/average.py" "$@"; }
@@ -33,11 +33,12 @@ related=("${others[@]/#/--related=}" --batch-size 96)
 fresh=(--related "$compressions" "${related[@]}" --parser "$work/parser" --vectors en_core_web_lg)
 train large "${fresh[@]}" --size large --output-words 4000 --epochs 6
 train small "${fresh[@]}" --max-steps 25000 --learning-rate 0.003
-train taught --related "$compressions" "${related[@]}" --init "$work/small/best.pt" \
+same=(--input-words 24000 --output-words 1024 --learning-rate 0.002)
+train taught --related "$compressions" "${related[@]}" "${same[@]}" --init "$work/small/best.pt" \
   --teacher "$work/large/best.pt" --max-steps 8000 --dropout 0.1 --validate-every 500
 
 # The model-labelled headlines take the compressions' place, and their style tag.
-train widened --related "$written" "${related[@]}" --init "$work/taught/best.pt" \
+train widened --related "$written" "${related[@]}" "${same[@]}" --init "$work/taught/best.pt" \
   --max-steps 21000 --dropout 0.15
 average "$work/widened/last.pt" "$work/taught/best.pt" --out "$work/start.pt"
 
