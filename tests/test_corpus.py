@@ -58,7 +58,9 @@ def test_only_shards_long_unused_are_dropped(load, tmp_path):
 
 def test_no_source_is_on_both_sides(load):
     pairs = list(invented_pairs(100, 0))
-    loaded, _ = load([*pairs, *((source.upper(), "Again") for source, _ in pairs)], dev=False)
+    loaded, _ = load(
+        [*pairs, *((f"{source}\n\nMore came later.", "Again") for source, _ in pairs)], dev=False
+    )
     corpus = loaded.corpus
     main, dev = (
         {"".join(p.sentence.keys) for p in corpus.pairs(part)} for part in (corpus.main, corpus.dev)
@@ -86,7 +88,8 @@ def test_bad_rows_are_counted_named_and_skipped(tmp_path):
         ('{"text": "a", "title": "b"}', "found 'text', 'title'.*--source-column"),
         ("One sentence\nAnother", "no header.*--targets"),
         ('[\n{"source": "a", "target": "b"},\n{"source": "c", "target": "d"}\n]', "not JSON Lines"),
-        ('{"source": "", "target": "b"}', "no row with both"),
+        ('{"source": "a", "target": "NULL"}', "no row with both"),
+        ('{"source": "\\u592e\\u884c", "target": "b"}', "--parser zh_core_web_sm"),
     ],
 )
 def test_a_file_of_another_form_is_refused(tmp_path, content, message):

@@ -8,11 +8,12 @@ import spacy
 
 from helpers import run, sentence, train, write_pairs
 from sba_runtime import Summarizer
+from sba_runtime.cleaning import clean
 from sba_runtime.features import encode
 from sba_runtime.language import ENGLISH, Language
 from sba_runtime.options import Options
 from sba_runtime.parsing import Parser
-from sba_runtime.rendering import Renderer
+from sba_runtime.rendering import Draft, Renderer
 from sba_runtime.rules import Rules
 from sba_runtime.sentence import Sentence
 from sba_runtime.vetting import Vetter
@@ -77,8 +78,8 @@ def test_english_word_lists_apply_only_to_english():
 
 
 def test_a_figure_is_one_word_with_its_scale():
-    (parsed,) = Parser(untrained_pipeline("zh")).parse(["iPhone涨3.5%到1,200万元"])
-    assert parsed.words == ["iPhone", "涨", "3.5%", "到", "1,200万", "元"]
+    (parsed,) = Parser(untrained_pipeline("zh")).parse(["iPhone涨-3.5%到1,200万元"])
+    assert parsed.words == ["iPhone", "涨", "-3.5%", "到", "1,200万", "元"]
 
 
 def test_printing_adds_no_space_and_no_capital_and_pairs_the_marks():
@@ -106,6 +107,34 @@ def test_the_checks_that_need_no_word_list(places, fault):
     )
     draft = Renderer(WORDS, CHINESE).cut(places, source)
     assert Vetter(source, CHINESE).fault(draft) == fault
+
+
+@pytest.mark.parametrize(
+    ("source", "headline", "fault"),
+    [
+        ("利润 为 - 3.5亿 元", "利润 为 3.5亿 元", "figure changed"),
+        ("尚未 发现 奶粉 含有 毒素 ， 可以 销售", "奶粉 含有 毒素", "cue dropped"),
+        ("尚未 发现 奶粉 含有 毒素 ， 可以 销售", "奶粉 可以 销售", None),
+        ("尚未 发现 奶粉 含有 毒素 ， 可以 销售", "尚未 销售", "cue moved"),
+        ("没 有 证据 显示 他 参与 诈骗", "有 证据 显示 他 参与 诈骗", "cue dropped"),
+        ("经理 涉嫌 受贿 被 调查", "经理 受贿", "cue dropped"),
+        ("工厂 倒闭 的 消息 不实", "工厂 倒闭", "cue dropped"),
+        ("销量 不断 上升 ， 未来 看好", "销量 上升", None),
+    ],
+)
+def test_a_chinese_claim_keeps_its_cue(source, headline, fault):
+    parsed = chinese(source)
+    draft = Renderer(WORDS, CHINESE).cut(list(map(parsed.words.index, headline.split())), parsed)
+    assert Vetter(parsed, CHINESE).fault(draft) == fault
+
+
+def test_the_model_adds_no_chinese_negation():
+    draft = Draft("公司未收购", ["公司", "未", "收购"], [0, None, 1])
+    assert Vetter(chinese("公司 收购"), CHINESE).fault(draft) == "cue or number added"
+
+
+def test_a_long_chinese_text_is_not_cut_at_its_only_space():
+    assert len(clean("北京电 " + "会议决定降低税费。" * 200).text) == 1000
 
 
 def test_a_banned_word_is_found_among_characters():

@@ -38,7 +38,8 @@ def test_a_spreadsheets_export(tmp_path, delimiter, encoding):
 
 
 @pytest.mark.parametrize(
-    "content", [f"sep=,\nsource,target\n{COMMAS}", f"source, target\n{COMMAS}source, target\n"]
+    "content",
+    [f"sep=,\nsource,target\n{COMMAS}", f"source, target\n{COMMAS}\ufeffsource, target\n"],
 )
 def test_other_forms_of_csv(tmp_path, content):
     (tmp_path / "a.csv").write_text(content, encoding="utf-8")

@@ -40,6 +40,11 @@ def test_any_script_scores_full_marks_against_itself(text):
     assert scorer(text, text).rows([text]).min() == 100
 
 
+def test_natural_lower_case_text_scores_full_marks_against_itself():
+    text = "city won't pay (again)"
+    assert scorer(text, text).rows([text]).min() == 100
+
+
 def test_chinese_is_scored_by_character():
     chinese = scorer("今天央行宣布降息。市场随后上涨", "央行降息")
     # 3 of 3 and 3 of 4 characters; 1 of 2 and 1 of 3 pairs.
@@ -56,7 +61,7 @@ def test_intervals_are_seeded_and_as_wide_as_theory_says():
 
 
 def test_the_command_scores_a_model(summarizer, tmp_path):
-    pairs = [(NEWS[1], summarizer.summarize(NEWS[1]).text), ("", "Zzz qqq")]
+    pairs = [(NEWS[1], summarizer.summarize(NEWS[1]).text), ("", "Zzz qqq"), (NEWS[2], "")]
     path = write_pairs(tmp_path / "a.jsonl", pairs)
     assert means(run("sba-bench", "rouge", path).stdout, "built-in") == [50] * 3
     unchecked = run("sba-bench", "rouge", path, "--no-checks").stdout

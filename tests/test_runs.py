@@ -13,6 +13,7 @@ from helpers import command, invented_pairs, same_weights, train, weights, write
 from sba_runtime import ModelError, OptionError, SbaError
 from sba_train import run_folder
 from sba_train.checkpoint import Checkpoint
+from sba_train.configuration import layered
 from sba_train.trainer import Trainer
 
 
@@ -74,6 +75,8 @@ def test_a_resume_refuses_other_settings_other_pairs_and_a_damaged_file(small, t
         train(
             write_pairs(tmp_path / "b.jsonl", invented_pairs(9, 1)), "--out", tmp_path, "--resume"
         )
+    with pytest.raises(OptionError, match=r"keeps its --init \(none\)"):
+        train("--out", tmp_path, "--resume", "--init", "built-in")
     with pytest.raises(OptionError, match="no run to resume"):
         train("--out", tmp_path / "none", "--resume")
     assert (tmp_path / "last.pt").read_bytes() == before
@@ -82,18 +85,41 @@ def test_a_resume_refuses_other_settings_other_pairs_and_a_damaged_file(small, t
         train("--out", tmp_path, "--resume")
 
 
+def test_a_resume_mends_a_missing_best_and_never_restarts_over_one(small, tmp_path):
+    train(*small, "--out", tmp_path, "--max-steps", 2)
+    before = (tmp_path / "best.pt").rename(tmp_path / "kept.pt")
+    train("--out", tmp_path, "--resume")
+    assert same_weights(tmp_path / "best.pt", before)
+    (tmp_path / "last.pt").unlink()
+    with pytest.raises(OptionError, match=r"no last\.pt"):
+        train(*small, "--out", tmp_path, "--resume")
+
+
+def test_a_users_own_configuration_is_not_overwritten(small, tmp_path):
+    (tmp_path / "sba-train.toml").write_text("epochs = 1")
+    with pytest.raises(OptionError, match="rename your own file"):
+        train(*small, "--out", tmp_path, "--config", tmp_path / "sba-train.toml")
+
+
+def test_another_preset_keeps_what_the_user_chose():
+    saved = {"preset": "default", "batch_size": 8, "learning_rate": 0.002}
+    assert layered(saved, {"preset": "paper"}) == {"preset": "paper", "batch_size": 8}
+    assert layered({"learning_rate": 0.002}, {"preset": "paper"})["learning_rate"] == 0.002
+
+
 def test_a_run_is_never_overwritten(small, tmp_path):
     arguments = [*small, "--out", tmp_path, "--max-steps", 2]
     train(*arguments)
     before = (tmp_path / "best.pt").read_bytes()
     with pytest.raises(OptionError, match="already holds a run"):
         train(*arguments)
-    with pytest.raises(OptionError, match="the model it starts from"):
+    with pytest.raises(OptionError, match="which it needs"):
         train(*arguments, "--force", "--init", tmp_path / "best.pt")
     with run_folder.claimed(tmp_path), pytest.raises(OptionError, match="another run"):
         train(*arguments, "--force")
     train(*arguments, "--force", "--seed", 1)
     assert (tmp_path / "replaced-1" / "best.pt").read_bytes() == before
+    assert (tmp_path / "replaced-1" / "held-out.jsonl").exists()
     assert facts(tmp_path / "best.pt")["seed"] == 1
 
 

@@ -1,6 +1,7 @@
 """`sba-bench`. Each command imports its own heavy needs, so `cuda` runs on a plain install."""
 
 import tempfile
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Literal
@@ -136,10 +137,15 @@ def rouge(
 
     options = Options(beam_size, length_penalty=length_penalty)
     file = PairFile(pairs, targets or (), source_column, target_column, encoding)
-    if not (rows := list(file.pairs())):
+    read = list(file.pairs())
+    usable = [bool("".join(row.references).strip()) for row in read]
+    if not (rows := list(compress(read, usable))):
         raise InputError(f"{pairs} has no pairs")
-    systems = {str(path): read_outputs(path, encoding, len(rows)) for path in outputs or ()}
-    search = {}
+    systems = {
+        str(path): list(compress(read_outputs(path, encoding, len(read)), usable))
+        for path in outputs or ()
+    }
+    search = {"left out": f"{len(read) - len(rows)} without a reference"} if not all(usable) else {}
     if model or not outputs:
         pipeline, _ = open_pipeline(model, device, threads=1)
         sources = [row.source for row in rows]
@@ -160,6 +166,7 @@ def train(
     pairs: Annotated[
         Path | None, Argument(help="JSON Lines, CSV or TSV. [default: made-up pairs]")
     ] = None,
+    targets: Annotated[Path | None, Option(help="A text file's headlines, one a line.")] = None,
     source_column: SourceColumn = PairFile.source_column,
     target_column: TargetColumn = PairFile.target_column,
     preset: Literal["default", "paper"] = "default",
@@ -173,7 +180,7 @@ def train(
     from .training import report
 
     layout = source_column, target_column, encoding
-    file = PairFile(pairs, (), *layout) if pairs else None
+    file = PairFile(pairs, [targets] if targets else [], *layout) if pairs else None
     print(report(file, preset, batch_size, steps, device, threads))
 
 

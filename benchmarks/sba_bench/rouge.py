@@ -12,6 +12,7 @@ import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import DefaultTokenizer
 
+from sba_runtime.errors import OptionError
 from sba_runtime.features import Array
 from sba_runtime.spelling import UNSPACED
 from sba_train.gigaword import to_masked
@@ -38,14 +39,16 @@ def unicode_tokens(text: str) -> list[str]:
     return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
 
 
-def choose_tokens(pairs: Sequence[Pair]) -> Tokens:
+def choose_tokens(pairs: Sequence[Pair], asked: Tokens | None = None) -> Tokens:
     """rouge-score's own tokens, unless they would drop a part of the references unseen."""
     texts = [unicodedata.normalize("NFC", text) for pair in pairs for text in pair.references]
     letters = [[c.isascii() for c in text if c.isalpha()] for text in texts]
     foreign = sum(each.count(False) for each in letters)
     unreadable = any(each and 2 * sum(each) < len(each) for each in letters)
+    if unreadable and asked == "english":
+        raise OptionError("english tokens cannot read these references' script; use unicode")
     is_english = not unreadable and foreign <= _MOST_ACCENTS * sum(map(len, letters))
-    return "english" if is_english else "unicode"
+    return asked or ("english" if is_english else "unicode")
 
 
 class Scorer:
@@ -53,7 +56,7 @@ class Scorer:
 
     def __init__(self, pairs: Sequence[Pair], tokens: Tokens | None = None) -> None:
         self.pairs = pairs
-        self.tokens = tokens or choose_tokens(pairs)
+        self.tokens = choose_tokens(pairs, tokens)
         split = DefaultTokenizer(use_stemmer=True).tokenize
         self.tokenize = lru_cache(1 << 16)(split if self.tokens == "english" else unicode_tokens)
         unspaced = sum(bool(_UNSPACED.search(pair.source)) for pair in pairs)
@@ -76,8 +79,9 @@ class Scorer:
         """[pair, metric], from 0 to 100. A masked pair's headline is masked like its references."""
         scorer = RougeScorer(list(metrics), tokenizer=self)
         found = (
-            scorer.score_multi(pair.references or [""], to_masked(text) if pair.masked else text)
+            scorer.score_multi([*map(style, pair.references or [""])], style(text))
             for pair, text in zip(self.pairs, headlines, strict=True)
+            for style in [to_masked if pair.masked else str]
         )
         return np.array([[100 * row[name].fmeasure for name in metrics] for row in found])
 

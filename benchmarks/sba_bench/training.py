@@ -4,7 +4,7 @@ import json
 import random
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
@@ -27,7 +27,7 @@ from sba_train.memory import keep_freed_memory
 from sba_train.network import Sba, recurrence
 from sba_train.network.layers import BiGru, Group
 from sba_train.network.ops import take_rows
-from sba_train.pairs import PairFile
+from sba_train.pairs import Pair, PairFile, Row
 from sba_train.settings import Preset, Settings
 from sba_train.starting import untrained
 from sba_train.team import Team
@@ -38,7 +38,7 @@ from .texts import SENTENCES, read_sentences
 TARGET = 2.0
 _WARM_UP_STEPS = 3
 _STEPS_A_TURN = 10
-_MADE_UP_PAIRS = 6_400
+_MADE_UP_PAIRS, _MOST_PAIRS = 6_400, 40_000
 
 
 class PackedGru(nn.Module):
@@ -120,12 +120,15 @@ def report(
     team, settings = Team.find(device), Settings.of({"preset": preset, "batch_size": batch_size})
     parser_files = pipeline_files.pack(None)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        pairs = file or _made_up_pairs(Path(scratch, "pairs.jsonl"))
+        pairs = PairFile(Path(scratch, "pairs.jsonl"))
+        rows: Iterable[Pair | Row] = islice(file.pairs(), _MOST_PAIRS) if file else _made_up_rows()
+        lines = (json.dumps({"source": row.source, "targets": row.targets}) for row in rows)
+        pairs.path.write_text("\n".join(lines))
         with Cache(Path(scratch), parser_files, usable_cores()) as cache:
             corpus = load_corpus([pairs], [], [], cache, 1).corpus
         start = untrained(corpus, parser_files, settings)
         plain, *_, ours = ways = measure(start, corpus, settings, team, steps)
-    rows = [
+    table = [
         [
             way.name,
             f"{steps * batch_size / way.seconds:.0f}",
@@ -138,18 +141,15 @@ def report(
     return (
         f"{steps} steps of {batch_size} pairs on {team.device.type}, threads: {threads}, "
         f"preset: {preset}\n\n"
-        f"{aligned([['', 'pairs a second', 'against plain', 'last loss'], *rows])}\n\n"
+        f"{aligned([['', 'pairs a second', 'against plain', 'last loss'], *table])}\n\n"
         f"target: {TARGET:g} times the plain way, {verdict}"
     )
 
 
-def _made_up_pairs(path: Path) -> PairFile:
+def _made_up_rows() -> Iterator[Row]:
     """Each sample sentence many times, with a headline of 6 to 11 of its words."""
     draw = random.Random(0)
-    with path.open("w", encoding="utf-8") as file:
-        for pair in islice(cycle(read_sentences(SENTENCES, "utf-8")), _MADE_UP_PAIRS):
-            words = pair.source.split()
-            kept = draw.sample(range(len(words)), min(len(words), draw.randint(6, 11)))
-            target = " ".join(words[at] for at in sorted(kept))
-            print(json.dumps({"source": pair.source, "target": target}), file=file)
-    return PairFile(path)
+    for pair in islice(cycle(read_sentences(SENTENCES, "utf-8")), _MADE_UP_PAIRS):
+        words = pair.source.split()
+        kept = draw.sample(range(len(words)), min(len(words), draw.randint(6, 11)))
+        yield Row(pair.line, pair.source, [" ".join(words[at] for at in sorted(kept))])

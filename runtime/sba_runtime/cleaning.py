@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .spelling import UNSPACED
+
 MAX_CHARACTERS = 1000
 """How much of a text is read. It also bounds the time that spaCy spends on one huge token."""
 
@@ -52,7 +54,7 @@ def clean(original: str) -> CleanText:
     text = text.rstrip(" ")
     truncated = len(text) > MAX_CHARACTERS or bool(original[MAX_SCANNED:].strip())
     if len(text) > MAX_CHARACTERS:
-        text = re.sub(r" \S*$", "", text[: MAX_CHARACTERS + 1])[:MAX_CHARACTERS]
+        text = re.sub(rf" [^\s{UNSPACED}]*$", "", text[: MAX_CHARACTERS + 1])[:MAX_CHARACTERS]
     return CleanText(text, starts, ends, truncated)
 
 

@@ -68,7 +68,7 @@ def section(number: int, explanation: Explanation) -> str:
     maps = (
         f'<div class="wide"><h3>{name}</h3>{"".join(_map(explanation, rows, places))}</div>'
         for name, rows in zip(_MAPS, explanation.attentions, strict=True)
-        if places
+        if rows.any()
     )
     return (
         f"<section><small>{' · '.join(notes)}</small><h2>{''.join(_headline(explanation))}</h2>"

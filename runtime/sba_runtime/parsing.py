@@ -44,9 +44,13 @@ _JOINT = re.compile(
     """,
     re.VERBOSE,
 )
-# A figure with its scale, or a word in Latin letters.
 _JOINT_WITHOUT_SPACES = re.compile(
-    r"(?<=\d)(?:[.,:]?\d|[%\uff05]|[十百千万萬亿億])|(?<=\d[.,:])\d|(?<=[A-Za-z])[A-Za-z]"
+    rf"""
+      (?<=\d)(?:[-.,:]?\d|[%\uff05]|[十百千万萬亿億])              # 3|.5  3|%  3|万
+    | (?<=\d[.,:])\d | (?<={_SIGN}|\uff0d)\d                      # 3.|5  -|3
+    | (?<=[A-Za-z])[A-Za-z]                                       # i|Phone
+    """,
+    re.VERBOSE,
 )
 _SPACED_JOINT = re.compile(rf"(?<={_CURRENCY} )(?<!\d..)\d|(?<=\d )%")  # $ |5  5 |%
 

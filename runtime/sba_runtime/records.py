@@ -61,7 +61,7 @@ def _table(path: Path, lines: _Lines, columns: Sequence[str]) -> Iterator[Record
             yield Record(number, {}, "a quotation mark that is not closed or not doubled")
         elif "".join(cells[len(names) :]).strip():
             yield Record(number, {}, "more cells than the header has")
-        elif "".join(cells).strip() and cells != header:  # Joined files repeat their header.
+        elif "".join(cells).strip() and not _repeats(cells, header):
             yield Record(number, dict(zip(names, cells, strict=False)))
 
 
@@ -82,12 +82,17 @@ def _find_header(path: Path, lines: _Lines, columns: Sequence[str]) -> tuple[str
     )
 
 
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    """Files that were joined have their header again, and its byte-order mark."""
+    return cells[1:] == header[1:] and cells[0].strip('\ufeff"') == header[0]
+
+
 def _plain(name: str) -> str:
     return " ".join(name.replace("\ufeff", "").casefold().split())
 
 
 def _rows(lines: _Lines, delimiter: str, width: int) -> Iterator[tuple[int, list[str] | None]]:
-    """A row with a stray quotation mark is None, and takes no later row with it."""
+    """A row whose quoting is broken is None, and reading goes on at its second line."""
     unread: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 

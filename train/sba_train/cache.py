@@ -24,7 +24,7 @@ from .pairs import Pair, Row
 from .shards import Entry, Shard, write_shard
 
 MAX_TARGET_WORDS = 40
-_LAYOUT = 1  # Raise it when a shard's content changes between releases.
+_LAYOUT = 2  # Raise it when a shard's content changes between releases.
 _SUFFIX = ".sba-pairs"
 _KEPT_SECONDS = 30 * 24 * 3600
 _ROWS_A_CORE = 512

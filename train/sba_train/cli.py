@@ -10,7 +10,7 @@ from sba_runtime.console import DeviceOption, EncodingOption, new_app
 from sba_runtime.errors import OptionError
 
 from . import job
-from .configuration import from_file, from_flags, layered
+from .configuration import MODELS, from_file, from_flags, layered
 from .memory import keep_freed_memory
 from .network.config import Variant
 from .pairs import PairFile, SourceColumn, TargetColumn
@@ -87,7 +87,7 @@ def main(
         int, Option(min=0, help="Stop after this many validations without a gain; 0 for never.")
     ] = Settings.patience,
     validate_every: Annotated[
-        int | None, Option(min=1, help="In steps. [default: an epoch's, within 50 to 1000]")
+        int | None, Option(min=1, help="In steps. [default: about an epoch's, or less]")
     ] = None,
     batch_size: Annotated[
         int, Option(min=1, max=8192, help="Pairs a step, over all processes.")
@@ -112,10 +112,17 @@ def main(
     if resume and (out / CONFIG).exists():
         layers.insert(0, from_file(out / CONFIG, context))
     values = layered(*layers)
+    for name in sorted(MODELS) if resume and holds_run(out) and len(layers) > 2 else ():
+        if values.get(name) != layers[0].get(name):
+            raise OptionError(f"a resumed run keeps its --{name} ({layers[0].get(name, 'none')})")
     values.pop("config", None)
     if not values.get("pairs"):
-        nothing = resume and not holds_run(out)
-        raise OptionError(f"{out} holds no run to resume" if nothing else "name a file of pairs")
+        raise OptionError(
+            f"{out} holds no run to resume; if one was stopped before its first step, repeat its "
+            "command, which finds the pairs that it had parsed"
+            if resume
+            else "name a file of pairs"
+        )
     keep_freed_memory()
     if stopped_by := job.run(values):
         raise typer.Exit(128 + stopped_by)

@@ -12,18 +12,18 @@ import typer
 from sba_runtime.errors import OptionError
 from sba_runtime.reading import read_lines
 
-from .settings import PAPER
+from .settings import PAPER, Settings
 
 Values = dict[str, Any]
 
 _ONLY_FLAGS = frozenset({"config", "resume", "force"})
 _PATHS = frozenset({"pairs", "targets", "dev", "dev_targets", "related", "out", "cache"})
-_NAMES_OR_PATHS = frozenset({"parser", "vectors", "init", "teacher"})
+MODELS = frozenset({"parser", "vectors", "init", "teacher"})
+"""Each takes a name or a path."""
 _DISPLACES = {
     "epochs": ["max_steps"],
     "pairs": ["targets"],
     "dev": ["dev_targets"],
-    "preset": list(PAPER),
 }
 """Giving one of these drops what a lower layer says of the others."""
 
@@ -69,6 +69,12 @@ def layered(*layers: Values) -> Values:
     values: Values = {}
     for layer in layers:
         displaced = {other for name in layer for other in _DISPLACES.get(name, ())}
+        if "preset" in values and any(
+            layer.get(name, values.get(name)) != values.get(name) for name in ("preset", "init")
+        ):
+            # A saved file spells out its preset's own values, which nobody chose.
+            usual = Settings.of({"preset": values["preset"]})
+            displaced |= {name for name in PAPER if values.get(name) == getattr(usual, name)}
         values = {name: value for name, value in values.items() if name not in displaced} | layer
     return values
 
@@ -92,6 +98,6 @@ def _located(name: str, value: Any, folder: Path) -> Any:
         return tuple(_located(name, item, folder) for item in value)
     if name in _PATHS:
         return folder / Path(value).expanduser()
-    if name in _NAMES_OR_PATHS and (path := folder / Path(value).expanduser()).exists():
+    if name in MODELS and (path := folder / Path(value).expanduser()).exists():
         return str(path.absolute())
     return value

@@ -19,7 +19,7 @@ from .distillation import Teacher
 from .loading import Loaded, load_corpus
 from .pairs import PairFile
 from .reporting import say
-from .run_folder import BEST, HELD_OUT, LAST
+from .run_folder import BEST, CONFIG, HELD_OUT, LAST
 from .settings import FREE_ON_RESUME, Settings
 from .team import Team
 from .trainer import Trainer
@@ -103,19 +103,25 @@ def run(values: Mapping[str, Any]) -> int:
 def _check_folder(job: Job) -> None:
     if job.resume and job.force:
         raise OptionError("--resume goes on with a run and --force replaces it; choose one")
-    if job.resume and (job.out / BEST).exists() and not (job.out / run_folder.CONFIG).exists():
+    out = job.out
+    if run_folder.holds_users_config(out):
+        raise OptionError(f"a run saves its options as {out / CONFIG}; rename your own file")
+    if job.resume and (out / BEST).exists() and not (out / LAST).exists():
         raise OptionError(
-            f"{job.out} cannot be resumed; start a new run with --init {job.out / BEST}"
+            f"{out} has no {LAST} to resume; start a new run with --init {out / BEST}"
         )
-    if run_folder.holds_run(job.out) and not job.resume:
+    if run_folder.holds_run(out) and not job.resume:
         if not job.force:
             raise OptionError(
-                f"{job.out} already holds a run; choose another --out, go on with --resume, "
+                f"{out} already holds a run; choose another --out, go on with --resume, "
                 "or replace it with --force"
             )
-        own = {(job.out / name).resolve() for name in (BEST, LAST)}
-        if any(name and Path(name).resolve() in own for name in (job.init, job.teacher)):
-            raise OptionError("a run cannot replace the model it starts from; choose another --out")
+        own = {(out / name).resolve() for name in run_folder.OWN_FILES}
+        for name in filter(None, (job.init, job.teacher, *job.pairs, *job.dev, *job.related)):
+            if Path(str(name)).resolve() in own:
+                raise OptionError(
+                    f"a run cannot replace {name}, which it needs; choose another --out"
+                )
 
 
 def _begin(job: Job, chosen: dict[str, Any], team: Team) -> tuple[Checkpoint, Settings, Loaded]:

@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 import json
-import zlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -15,6 +15,8 @@ from tqdm import tqdm
 
 from sba_runtime.errors import InputError
 from sba_runtime.features import Array
+from sba_runtime.language import Language
+from sba_runtime.spelling import UNSPACED
 
 from .cache import Cache
 from .corpus import PLACE, Corpus
@@ -25,6 +27,10 @@ from .shards import Shard
 _SHARD_ROWS = 50_000
 _HELD_OUT_SHARE = 0.05
 _EMPTY = "an empty source or target"
+_NO_VALUE = frozenset(r"NULL null None NaN nan NA N/A n/a #N/A #REF! #VALUE! \N".split())
+"""What databases and spreadsheets write for an empty cell."""
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SCRIPT_SAMPLE = 200
 _LINES_SHOWN = 10
 _FAULTS_SHOWN = 5
 _ADVICE = "name the columns with --source-column and --target-column, or pass --targets"
@@ -57,6 +63,8 @@ def load_corpus(
 ) -> Loaded:
     """Read every file first, so that a bad one is found at once; then parse."""
     total = sum(_check(file) for file in (*main, *related, *dev))
+    for file in (*main, *related, *dev):
+        _check_script(file, cache.parser.language)
     with tqdm(desc="parsing", total=total, unit=" pairs", leave=False, disable=None) as progress:
         loader = _Loader(cache, progress, dev_size)
         first = loader.load(main, style=0, sample=not dev)
@@ -75,7 +83,7 @@ def load_corpus(
             raise InputError("there are too few different pairs to hold some out; pass --dev")
         given = first[first["hash"] <= last]
         first, *others = (part[~np.isin(part["hash"], given["hash"])] for part in (first, *others))
-        held_out = [row for row in loader.lowest if _hash(row) <= last]
+        held_out = [row for hashed, row in loader.lowest if hashed <= last]
     given = given[np.sort(given["hash"].argsort(kind="stable")[:dev_size])]
     corpus = Corpus(loader.shards, first, others, given)
     return Loaded(corpus, loader.fingerprint.hexdigest(), loader.skipped, held_out)
@@ -110,6 +118,16 @@ def _check(file: PairFile) -> int:
     return entries
 
 
+def _check_script(file: PairFile, language: Language) -> None:
+    """Under a parser that splits at spaces, each Chinese clause would be one unknown word."""
+    text = "".join(row.source for row in islice(file.rows(), _SCRIPT_SAMPLE))
+    if language.uses_spaces and 2 * len(_UNSPACED.findall(text)) > sum(map(str.isalpha, text)):
+        raise InputError(
+            f"{file.path} is in a script that the parser's language ({language.code}) does not "
+            "use; name a parser for it, such as --parser zh_core_web_sm"
+        )
+
+
 def _single(row: Row) -> list[Row]:
     """A row for each target that has a word, if the source has one."""
     if not _has_word(row.source):
@@ -118,11 +136,7 @@ def _single(row: Row) -> list[Row]:
 
 
 def _has_word(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
-def _hash(row: Row) -> int:
-    return zlib.crc32("".join(row.source.lower().split()).encode(errors="replace"))
+    return any(map(str.isalnum, text)) and text.strip() not in _NO_VALUE
 
 
 class _Loader:
@@ -132,7 +146,7 @@ class _Loader:
         self._cache, self._progress, self._dev_size = cache, progress, dev_size
         self.shards: list[Shard] = []
         self.skipped: list[Skipped] = []
-        self.lowest: list[Row] = []
+        self.lowest: list[tuple[int, Row]] = []
         """The sampled rows with the lowest hashes."""
         self.fingerprint = hashlib.sha256()
 
@@ -145,8 +159,8 @@ class _Loader:
             while rows := list(islice(stream, _SHARD_ROWS)):
                 parts.append(self._add(file, rows, style))
                 if sample:
-                    kept = (rows[entry] for entry in parts[-1]["entry"].tolist())
-                    self.lowest = heapq.nsmallest(self._dev_size, [*self.lowest, *kept], _hash)
+                    kept = ((key, rows[at]) for at, key in parts[-1][["entry", "hash"]].tolist())
+                    self.lowest = heapq.nsmallest(self._dev_size, [*self.lowest, *kept])
         if not len(places := np.concatenate(parts)):
             raise InputError(f"{files[0].path} has no row with both a source and a target")
         return places
@@ -169,8 +183,7 @@ class _Loader:
             range(len(rows)),
             style,
         )
-        places["hash"] = list(map(_hash, rows))
-        for name in ("source_length", "target_length"):
+        for name in ("hash", "source_length", "target_length"):
             places[name] = shard.index[name]
         self.shards.append(shard)
         empty = (places["source_length"] == 0) | (places["target_length"] == 0)  # A bare dateline.

@@ -15,7 +15,7 @@ _MOST_DOUBT = 0.2
 
 
 def free_words(corpus: Corpus, pipeline: str | None) -> Callable[[str], bool]:
-    """Marks, and the keys that the pipeline's tagger takes for no name, number or negation.
+    """Marks, and the keys that the pipeline takes for no name, number or negation.
 
     Without a tagger, every word must be copied.
     """
@@ -25,8 +25,10 @@ def free_words(corpus: Corpus, pipeline: str | None) -> Callable[[str], bool]:
         nlp = Parser.load(pipeline).nlp
         sample = corpus.main[:: -(-len(corpus.main) // _TAGGED_SOURCES)]
         texts = (verbatim(pair.sentence).text for pair in corpus.pairs(sample))
-        for doc in nlp.pipe(texts, batch_size=64, disable=["ner"]):
+        for doc in nlp.pipe(texts, batch_size=64):
             for token in doc:
                 seen[key := lookup_key(token.text)] += 1
-                doubted[key] += token.pos_ in _ONLY_COPIED or token.dep_ == "neg"
+                doubted[key] += bool(
+                    token.pos_ in _ONLY_COPIED or token.ent_type or token.dep_ == "neg"
+                )
     return lambda key: doubted[key] < _MOST_DOUBT * seen[key] or not any(map(str.isalnum, key))

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 from typer import Option
 
-from sba_runtime.errors import InputError
+from sba_runtime.errors import InputError, OptionError
 from sba_runtime.reading import read_lines
 from sba_runtime.records import Record, read_records
 
@@ -100,6 +100,8 @@ class PairFile:
                 )
 
     def _records(self) -> Iterator[Row]:
+        if self.source_column.casefold() == self.target_column.casefold():
+            raise OptionError("--source-column and --target-column must name different columns")
         columns = [self.source_column, self.target_column][: 1 + self.need_targets]
         return map(self._row, read_records(self.path, columns, self.encoding))
 

@@ -18,11 +18,19 @@ from .reporting import say
 
 BEST, LAST = "best.pt", "last.pt"
 CONFIG, CURVES, HELD_OUT, SKIPPED = "sba-train.toml", "curves", "held-out.jsonl", "skipped.csv"
+OWN_FILES = (BEST, LAST, CONFIG, CURVES, HELD_OUT, SKIPPED)
+_MARK = "# Written by sba-train, and written again on --resume.\n"
 
 
 def holds_run(out: Path) -> bool:
     """Whether there is a checkpoint to lose."""
     return (out / BEST).exists() or (out / LAST).exists()
+
+
+def holds_users_config(out: Path) -> bool:
+    """Whether a file of the user's has the name under which a run saves its options."""
+    path = out / CONFIG
+    return path.exists() and _MARK.strip().encode() not in path.read_bytes()
 
 
 @contextmanager
@@ -42,7 +50,7 @@ def set_aside(out: Path) -> None:
     if holds_run(out):
         aside = next(path for n in count(1) if not (path := out / f"replaced-{n}").exists())
         aside.mkdir()
-        for name in (LAST, BEST, CONFIG, CURVES):
+        for name in OWN_FILES:
             if (out / name).exists():
                 (out / name).rename(aside / name)
         say(f"moved the former run to {aside}")
@@ -50,7 +58,7 @@ def set_aside(out: Path) -> None:
 
 def record(out: Path, config: str, loaded: Loaded) -> None:
     """Write the settings, the rows that were held out and those that were skipped."""
-    _write(out / CONFIG, config)
+    _write(out / CONFIG, _MARK + config)
     if loaded.held_out:
         rows = ({"source": row.source, "target": row.targets[0]} for row in loaded.held_out)
         _write(out / HELD_OUT, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))

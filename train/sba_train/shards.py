@@ -4,6 +4,7 @@ A shard is its entries' bytes, then an `INDEX` row for each entry, then the coun
 """
 
 import mmap
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,9 @@ import numpy as np
 from sba_runtime.files import replacing
 from sba_runtime.sentence import Sentence
 
-INDEX = np.dtype([("end", "<u4"), ("source_length", "u1"), ("target_length", "u1")])
+INDEX = np.dtype(
+    [("end", "<u4"), ("hash", "<u4"), ("source_length", "u1"), ("target_length", "u1")]
+)
 _COUNT_BYTES = 4
 
 
@@ -21,6 +24,8 @@ class Entry(NamedTuple):
     """A pair as it is stored: each word's head, label and space, then all the words."""
 
     content: bytes
+    hash: int
+    """Of the source's words, as the model reads them."""
     source_length: int
     target_length: int
 
@@ -30,7 +35,8 @@ class Entry(NamedTuple):
         ids = [labels.index(label if label in labels else "") for label in sentence.labels]
         content = bytes([*sentence.heads, *ids, *sentence.spaced])
         words = "\n".join([*sentence.words, *target]).encode()
-        return cls(content + words, len(sentence.words), len(target))
+        read = zlib.crc32("".join(sentence.keys).encode())
+        return cls(content + words, read, len(sentence.words), len(target))
 
 
 def write_shard(path: Path, entries: Sequence[Entry]) -> None:
@@ -57,7 +63,7 @@ class Shard:
 
     def pair(self, entry: int) -> tuple[Sentence, list[str]]:
         """The parsed source, without its spans, and the target's words."""
-        end, size, _ = self.index.item(entry)
+        end, _, size, _ = self.index.item(entry)
         content = self._content[self.index.item(entry - 1)[0] if entry else 0 : end]
         words = content[3 * size :].decode().split("\n")
         sentence = Sentence(

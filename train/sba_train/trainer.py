@@ -30,7 +30,7 @@ from .team import Team
 
 _DEV_BATCH = 64
 _LOOK_EVERY = 10  # Steps between a curve's points; each makes the host wait for the device.
-_VALIDATIONS_APART = (50, 1_000)
+_FEWEST_STEPS_APART, _USUAL_STEPS_APART = 50, 1_000  # Of validations.
 _SAVE_SECONDS = 300
 
 
@@ -50,7 +50,7 @@ class Trainer:
         self._team, self._out = team, out
         epoch = corpus.epoch_steps(settings.batch_size)
         self._last_step = settings.max_steps or settings.epochs * epoch
-        fewest, most = _VALIDATIONS_APART
+        fewest, most = _FEWEST_STEPS_APART, max(_USUAL_STEPS_APART, epoch // 10)
         self._validate_every = settings.validate_every or min(max(epoch, fewest), most)
         self._risk = Risk.of(start) if settings.minimize_risk else None
         self._learner = Learner(start.network, settings, team, teacher, self._risk)
@@ -69,6 +69,9 @@ class Trainer:
         steps = team.total(learner.steps, learner.steps**2)
         if steps[0] ** 2 != team.size * steps[1]:
             raise SbaError(f"the processes see different files as {self._out / LAST}; share --out")
+        best = self._out / BEST
+        if team.leads and not (best.exists() and _step_of(best) >= learner.steps):
+            self._save_if_best()  # A kill came between the two files.
         if self._is_done():
             say(f"this run ended at step {learner.steps}; {self._how_to_go_on()}")
             return 0
@@ -121,6 +124,7 @@ class Trainer:
                 losses.clear()
             if validates or stop or now - saved > _SAVE_SECONDS:
                 self._save(LAST)
+                self._save_if_best()
                 saved = now
             if self._is_done():
                 break
@@ -164,7 +168,6 @@ class Trainer:
         best = self._progress["best_dev_loss"]
         if is_best := best is None or dev_loss < best:
             self._progress |= {"best_step": step, "best_dev_loss": dev_loss}
-            self._save(BEST)
         epsilon = {"epsilon": model.decoder.epsilon.item()} if model.config.fuses else {}
         self._plot({"loss/dev": dev_loss, **epsilon})
         say(
@@ -180,6 +183,10 @@ class Trainer:
                 f"training diverged by step {self._learner.steps}; earlier checkpoints are kept. "
                 "Try a lower --learning-rate"
             )
+
+    def _save_if_best(self) -> None:
+        if 0 < self._learner.steps == self._progress["best_step"]:
+            self._save(BEST)
 
     def _save(self, name: str) -> None:
         if not self._team.leads:
@@ -200,6 +207,10 @@ class Trainer:
         if self._curves:
             for name, value in values.items():
                 self._curves.add_scalar(name, value, self._learner.steps)
+
+
+def _step_of(path: Path) -> int:
+    return int(Checkpoint.load(path).training.get("step", 0))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from ..language import ENGLISH, Language
 from ..rendering import Draft, verbatim
 from ..sentence import Sentence
+from .chinese import chinese_fault, find_cues
 from .claims import claim_fault
 from .figures import figure_fault
 from .form import form_fault
@@ -19,6 +20,7 @@ class Vetter:
     def __init__(self, sentence: Sentence, language: Language = ENGLISH) -> None:
         self.tree = Tree(sentence)
         self.qualifiers = qualifiers(self.tree) if language.is_english else []
+        self._cues = find_cues(self.tree) if language.code == "zh" else None
         self._foreign = None if language.is_english else verbatim(sentence, language).text
 
     def fault(self, draft: Draft, squeezed: bool = False) -> str | None:
@@ -28,7 +30,10 @@ class Vetter:
         is often just one that fits.
         """
         if self._foreign is not None:
-            return universal_fault(draft, self.tree, self._foreign)
+            fault = universal_fault(draft, self.tree, self._foreign)
+            if fault or self._cues is None:
+                return fault
+            return chinese_fault(draft, self.tree, self._cues)
         headline = Overlay.of(draft, self.tree)
         if squeezed and headline.origins[-1:] == [None]:
             return "unfinished"

@@ -8,9 +8,9 @@ from ..rules import dangles
 from ..spelling import fold_all
 from .source import Tree
 
-# With its sign, currency and scale: "-3.5%", "$5", "30万亿". `\w` has 万 and 亿 only as letters.
+# With its sign, currency and scale: "-3.5%", "$5", "30万亿".
 _FIGURE = re.compile(
-    r"(?<![\w\d])[-\u2212](?=\d)|[$£€¥]?\d+(?:[.,:]\d+)*[多余]?[十百千万萬亿億%\uff05]*"
+    r"(?:(?<![0-9A-Za-z%])[-\u2212\uff0d负])?[$£€¥]?\d+(?:[.,:]\d+)*[多余]?[十百千万萬亿億%\uff05]*"
 )
 
 

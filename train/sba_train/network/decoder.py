@@ -126,8 +126,7 @@ class Decoder(nn.Module):
     def unroll(self, inputs: Tensor, first_state: Tensor) -> Tensor:
         """d_t at every word of known headlines."""
         if not recurrence.applies(inputs):
-            hidden: Tensor = self.gru(inputs, first_state[None].to(inputs.dtype))[0]
-            return hidden
+            return recurrence.stock(self.gru, inputs, first_state[None])
         batch, length, _ = inputs.shape
         order = torch.arange(batch * length).view(batch, length).T.reshape(1, -1)
         states = recurrence.run([self.gru], inputs, order, [batch] * length, first_state[None])

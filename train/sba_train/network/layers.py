@@ -72,7 +72,8 @@ class BiGru(nn.Module):
         return torch.cat([states[rows, lengths - 1] for states in self._run(inputs, lengths)], -1)
 
     def _run(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        return self.forth(inputs)[0], self.back(_reverse(inputs, lengths))[0]
+        backwards = _reverse(inputs, lengths)
+        return recurrence.stock(self.forth, inputs), recurrence.stock(self.back, backwards)
 
     def _onnx_node(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """One `GRU` node with `sequence_lens`, which the exporter would leave out."""

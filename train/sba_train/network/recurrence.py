@@ -32,6 +32,15 @@ def applies(tensor: Tensor) -> bool:
     return tensor.requires_grad and tensor.device.type == "cpu" and _ENABLED.get()
 
 
+def stock(gru: nn.GRU, inputs: Tensor, first: Tensor | None = None) -> Tensor:
+    """PyTorch's own GRU. Under autocast cuDNN may take float16, whose gradients need scaling."""
+    if torch.is_autocast_enabled(device := inputs.device.type):
+        with torch.autocast(device, enabled=False):
+            return stock(gru, inputs.float(), None if first is None else first.float())
+    states: Tensor = gru(inputs, first)[0]
+    return states
+
+
 def run(
     grus: Sequence[nn.GRU],
     inputs: Tensor,
