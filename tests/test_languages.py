@@ -119,6 +119,12 @@ def test_the_checks_that_need_no_word_list(places, fault):
         ("没 有 证据 显示 他 参与 诈骗", "有 证据 显示 他 参与 诈骗", "cue dropped"),
         ("经理 涉嫌 受贿 被 调查", "经理 受贿", "cue dropped"),
         ("工厂 倒闭 的 消息 不实", "工厂 倒闭", "cue dropped"),
+        ("网友 举报 ， 教授 抄袭 论文", "教授 抄袭 论文", "cue dropped"),
+        ("如果 成本 上涨 ， 面包 就 提价 。 销量 很 好", "面包 提价", "cue dropped"),
+        ("如果 成本 上涨 ， 面包 就 提价 。 销量 很 好", "面包 销量 好", None),
+        ("草莓 有 毒 ？", "草莓 有 毒", "cue dropped"),
+        ("亏损 收窄 至 8亿 元", "亏损 收窄 8亿 元", "figure changed"),
+        ("下调 2 个 百分点 ， 下 月 执行", "下调 2 个 月 执行", "figure changed"),
         ("销量 不断 上升 ， 未来 看好", "销量 上升", None),
     ],
 )

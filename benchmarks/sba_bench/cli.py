@@ -118,7 +118,7 @@ def rouge(
     model: ModelOption = None,
     device: DeviceOption = "auto",
     beam_size: int = Options.beam_size,
-    length_penalty: float = Options.length_penalty,
+    length_penalty: float | None = None,
     checks: Annotated[
         bool, Option(help="Without them, the search's best hypothesis is scored as it is.")
     ] = True,
@@ -148,6 +148,7 @@ def rouge(
     search = {"left out": f"{len(read) - len(rows)} without a reference"} if not all(usable) else {}
     if model or not outputs:
         pipeline, _ = open_pipeline(model, device, threads=1)
+        options = options.for_language(pipeline.parser.language)
         sources = [row.source for row in rows]
         if checks:
             headlines = list(pipeline.stream(sources, options))
@@ -156,7 +157,7 @@ def rouge(
         else:
             texts, how = list(best_hypotheses(pipeline, sources, options)), "no checks"
         systems = {str(model or "built-in"): texts} | systems
-        search["search"] = f"beam {beam_size}, length penalty {length_penalty:g}, {how}"
+        search["search"] = f"beam {beam_size}, length penalty {options.penalty:g}, {how}"
     scorer = Scorer(rows, tokens)
     print(report(scorer, systems | dict([scorer.lead(lead)]), search, seed))
 

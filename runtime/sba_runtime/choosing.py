@@ -8,7 +8,7 @@ from itertools import chain, islice
 from .clause import cut_at_marks, cut_clause, cut_topic
 from .features import encode
 from .headline import Headline, Hypothesis
-from .options import Options
+from .options import USUAL_PENALTY, Options
 from .rendering import Draft, Renderer, verbatim
 from .search import Candidate
 from .sentence import Sentence
@@ -105,8 +105,8 @@ class Choice:
         return None
 
     def _margin(self, tokens: int) -> float:
-        """The margins are set for the default length penalty; another one scales all scores."""
-        scale = math.pow(tokens + 1, Options.length_penalty - self._options.length_penalty)
+        """The margins are set for the usual length penalty; another one scales all scores."""
+        scale = math.pow(tokens + 1, USUAL_PENALTY - self._options.penalty)
         return scale * (_MARGIN_FOR_ALTERNATIVES if self.found else _MARGIN)
 
     def _render(self, ids: list[int]) -> Draft:

@@ -46,8 +46,8 @@ def run(
     max_words: Annotated[int | None, Option(help="The longest headline, in words.")] = None,
     max_chars: Annotated[int | None, Option(help="The longest headline, in characters.")] = None,
     length_penalty: Annotated[
-        float, Option(help="Higher favours longer headlines.")
-    ] = Options.length_penalty,
+        float | None, Option(help="Higher favours longer headlines. [default: 1; Chinese 1.4]")
+    ] = None,
     num_hypotheses: Annotated[
         int, Option(help="Headlines for each story: in text output, with tabs between them.")
     ] = 1,

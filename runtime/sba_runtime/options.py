@@ -3,23 +3,25 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypedDict
 
 from .cleaning import clean
 from .errors import OptionError
+from .language import Language
 from .spelling import UNSPACED, fold
 
 MAX_HEADLINE_TOKENS = 24
 MAX_BEAM_SIZE = 64
 MAX_HYPOTHESES = 16
+USUAL_PENALTY = 1.0
 
 
 class MoreOptions(TypedDict, total=False):
     """The options that are given by keyword only."""
 
-    length_penalty: float
+    length_penalty: float | None
     num_hypotheses: int
     copy_only: bool
     banned_words: Iterable[str]
@@ -32,7 +34,7 @@ class Options:
     beam_size: int = 5
     max_words: int | None = None
     max_chars: int | None = None
-    length_penalty: float = 1.0
+    length_penalty: float | None = None
     num_hypotheses: int = 1
     copy_only: bool = False
     banned_words: Iterable[str] = ()
@@ -44,12 +46,23 @@ class Options:
         for name, limit in (("max_words", self.max_words), ("max_chars", self.max_chars)):
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise OptionError(f"{name} must be a whole number of at least 1")
-        if not isinstance(self.length_penalty, int | float) or not 0 <= self.length_penalty <= 4:
+        if not isinstance(self.penalty, int | float) or not 0 <= self.penalty <= 4:
             raise OptionError("length_penalty must be a number from 0 to 4")
         if not isinstance(self.copy_only, bool):
             raise OptionError("copy_only must be True or False")
         if self.banned_words is not Options.banned_words:
             object.__setattr__(self, "banned_words", _folded(self.banned_words))
+
+    @property
+    def penalty(self) -> float:
+        """The length penalty in force."""
+        return USUAL_PENALTY if self.length_penalty is None else self.length_penalty
+
+    def for_language(self, language: Language) -> "Options":
+        """Under the usual penalty, Chinese headlines come out a fifth shorter than editors'."""
+        if self.length_penalty is None and language.code == "zh":
+            return replace(self, length_penalty=1.4)
+        return self
 
     def fits(self, headline: str, count: int | None = None) -> bool:
         """Whether a text is within the limits. Without a `count`, spaces divide its words."""

@@ -66,6 +66,7 @@ class Pipeline:
 
     def choose(self, texts: Sequence[str], options: Options, lap: Lap = ignore_lap) -> list[Choice]:
         """Search for each text until it has its hypotheses, or no search is left to try."""
+        options = options.for_language(self.parser.language)
         sentences = self.parser.parse(texts)
         lap("parse")
         choices = [Choice(sentence, self.renderer, options) for sentence in sentences]

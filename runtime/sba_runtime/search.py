@@ -92,7 +92,7 @@ def start_arrays(tables: Arrays, options: Options) -> Arrays:
     return {
         "offsets": offsets(tables["quotas"]),
         "one_less": np.full(each, -1, np.float32),
-        "length_weights": lengths ** np.float32(-options.length_penalty),
+        "length_weights": lengths ** np.float32(-options.penalty),
         "beam_size": np.array([beam], np.int64),
         "previous": np.full((sentences, beam), END, np.int64),
         "probabilities": probabilities,

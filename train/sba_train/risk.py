@@ -64,7 +64,7 @@ class Risk:
         losses = self._network(batch | {"target_ids": targets, "target_rows": rows})
         real = targets != NO_TARGET
         totals = losses.new_zeros(targets.shape).masked_scatter(real, losses).sum(dim=1)
-        scores = -totals / real.sum(dim=1) ** _SEARCH.length_penalty
+        scores = -totals / real.sum(dim=1) ** _SEARCH.penalty
 
         logits = scores.new_full((len(examples), _HYPOTHESES), -1e4)
         logits[owners, ranks] = _SHARPNESS * scores
