@@ -17,6 +17,10 @@ _MAX_CELL = 1 << 24
 _Lines = Iterator[tuple[int, str]]
 
 
+class HeaderError(InputError):
+    """A table lacks the columns that were asked for."""
+
+
 class Record(NamedTuple):
     """One row, with the line that it starts on."""
 
@@ -76,7 +80,7 @@ def _find_header(path: Path, lines: _Lines, columns: Sequence[str]) -> tuple[str
             if len(likeliest) < 2 and not line.startswith("sep=") and sum(map(bool, cells)) > 1:
                 likeliest = cells
     found = ", ".join(repr(name[:30]) for name in likeliest[:8])
-    raise InputError(
+    raise HeaderError(
         f"{path} has no header with the columns {' and '.join(map(repr, columns))}"
         + (f" (its first row has {found})" if found else "")
     )

@@ -89,7 +89,7 @@ def run(values: Mapping[str, Any]) -> int:
             teacher = Teacher(model, start.vocabulary, team.device)
         with team.joined():  # Only now has every process seen the folder as it was.
             if team.leads:
-                if not job.resume:
+                if start.resume is None:
                     run_folder.set_aside(job.out)
                 run_folder.record(job.out, as_toml(asdict(job) | asdict(settings)), loaded)
             stopped = Trainer(start, loaded.corpus, settings, team, job.out, teacher).run()
@@ -110,18 +110,15 @@ def _check_folder(job: Job) -> None:
         raise OptionError(
             f"{out} has no {LAST} to resume; start a new run with --init {out / BEST}"
         )
-    if run_folder.holds_run(out) and not job.resume:
-        if not job.force:
-            raise OptionError(
-                f"{out} already holds a run; choose another --out, go on with --resume, "
-                "or replace it with --force"
-            )
-        own = {(out / name).resolve() for name in run_folder.OWN_FILES}
-        for name in filter(None, (job.init, job.teacher, *job.pairs, *job.dev, *job.related)):
-            if Path(str(name)).resolve() in own:
-                raise OptionError(
-                    f"a run cannot replace {name}, which it needs; choose another --out"
-                )
+    if run_folder.holds_run(out) and not (job.resume or job.force):
+        raise OptionError(
+            f"{out} already holds a run; choose another --out, go on with --resume, "
+            "or replace it with --force"
+        )
+    own = {(out / name).resolve() for name in run_folder.OWN_FILES}
+    for name in filter(None, (job.init, job.teacher, *job.pairs, *job.dev, *job.related)):
+        if Path(str(name)).resolve() in own:
+            raise OptionError(f"a run cannot replace {name}, which it needs; choose another --out")
 
 
 def _begin(job: Job, chosen: dict[str, Any], team: Team) -> tuple[Checkpoint, Settings, Loaded]:

@@ -46,14 +46,14 @@ def claimed(out: Path) -> Iterator[None]:
 
 
 def set_aside(out: Path) -> None:
-    """Move a former run's files into a folder of their own."""
-    if holds_run(out):
+    """Move a former run's files into a folder of their own, and any others of the same names."""
+    if any((out / name).exists() for name in OWN_FILES):
         aside = next(path for n in count(1) if not (path := out / f"replaced-{n}").exists())
         aside.mkdir()
         for name in OWN_FILES:
             if (out / name).exists():
                 (out / name).rename(aside / name)
-        say(f"moved the former run to {aside}")
+        say(f"moved the former run's files to {aside}")
 
 
 def record(out: Path, config: str, loaded: Loaded) -> None:
@@ -62,7 +62,7 @@ def record(out: Path, config: str, loaded: Loaded) -> None:
     if loaded.held_out:
         rows = ({"source": row.source, "target": row.targets[0]} for row in loaded.held_out)
         _write(out / HELD_OUT, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-    if loaded.skipped or (out / SKIPPED).exists():
+    if loaded.skipped:
         table = io.StringIO()
         # An absolute path and our own words: no cell can start a formula.
         cells = ((path.absolute(), line, reason) for path, line, reason in loaded.skipped)

@@ -116,7 +116,7 @@ class Decoder(nn.Module):
 
     def embed(self, previous: Tensor, memory: Memory, folded: Folded) -> Tensor:
         """A word's embedding, plus what the encoder made of that word in the source."""
-        embedded = functional.embedding(previous, folded.embeddings)
+        embedded = recurrence.narrowed(functional.embedding(previous, folded.embeddings))
         if self.reads_copies:
             places = (previous[:, :, None] == memory.copy_ids).to(memory.copy_inputs.dtype)
             embedded = embedded + places @ memory.copy_inputs

@@ -12,6 +12,7 @@ from sba_runtime.vocabulary import UNKNOWN
 
 from .config import NetworkConfig
 from .layers import BiGru, SequenceDropout
+from .recurrence import narrowed
 
 
 class Encoding(NamedTuple):
@@ -53,7 +54,7 @@ class Encoder(nn.Module):
 
     def forward(self, batch: Mapping[str, Tensor]) -> Encoding:
         """Encode a batch. Without `style_ids`, headlines take the main corpus's style."""
-        states = embedded = self.dropout(self.embedding(batch["word_ids"]))
+        states = embedded = self.dropout(narrowed(self.embedding(batch["word_ids"])))
         if self.families:
             states = self.dropout(self.families.read(embedded, batch))
         for layer in self.layers:
@@ -69,7 +70,7 @@ class Encoder(nn.Module):
         copy_inputs = real.transpose(1, 2)
         if self.copy_input:
             shares = copy_inputs / (down == across).float().sum(dim=-1, keepdim=True)
-            copy_inputs = self.copy_input(torch.cat([states, embedded], dim=-1)) * shares
+            copy_inputs = self.copy_input(torch.cat([states, embedded], dim=-1)) * narrowed(shares)
         padding_bias = real[:, None].log()
         first_state = torch.tanh(start)  # [6]
         return Encoding(embedded, states, self.keys(states), copy_inputs, padding_bias, first_state)
@@ -94,7 +95,7 @@ class Families(nn.Module):
 
     def read(self, embedded: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
         """s_i."""
-        inputs = embedded + self.labels(batch["label_ids"]) if self.labels else embedded
+        inputs = embedded + narrowed(self.labels(batch["label_ids"])) if self.labels else embedded
         groups = [(batch[members], batch[sizes]) for members, sizes in GROUP_INPUTS]
         return functional.embedding(batch["family_places"], self.gru.summarize(inputs, groups))
 

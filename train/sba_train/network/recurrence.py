@@ -7,7 +7,6 @@ read, and the backward pass is written out, so that the weights' gradient is one
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import accumulate
 from typing import Any
 
 import torch
@@ -30,6 +29,13 @@ def enabled(on: bool) -> Iterator[None]:
 def applies(tensor: Tensor) -> bool:
     """Whether this is training on a CPU. A GPU has cuDNN."""
     return tensor.requires_grad and tensor.device.type == "cpu" and _ENABLED.get()
+
+
+def narrowed(tensor: Tensor) -> Tensor:
+    """Under autocast, in its type: what is only copied and multiplied then takes half the time."""
+    if not torch.is_autocast_enabled(device := tensor.device.type):
+        return tensor
+    return tensor.to(torch.get_autocast_dtype(device))
 
 
 def stock(gru: nn.GRU, inputs: Tensor, first: Tensor | None = None) -> Tensor:
@@ -58,7 +64,10 @@ def run(
         return torch.stack([getattr(gru, name) for gru in grus])
 
     count, units = len(grus), grus[0].hidden_size
-    weight, bias = stacked("weight_ih_l0"), stacked("bias_ih_l0")
+    shared, recall_bias = stacked("bias_hh_l0").split(2 * units, dim=1)  # type: ignore[no-untyped-call]
+    weight = stacked("weight_ih_l0")
+    bias = stacked("bias_ih_l0") + functional.pad(shared, (0, units))
+    inputs = narrowed(inputs)
     words = inputs.flatten(0, -2)
     if order.shape[1] > len(words):  # Words are read again, so they are projected first.
         projected = functional.linear(words, weight.flatten(0, 1), bias.flatten())
@@ -69,64 +78,57 @@ def run(
         gates = torch.baddbmm(bias[:, None], read, weight.mT)
     gates = gates.view(count, -1, 3 * units)
     first = gates.new_zeros(count, widths[0], units) if first is None else first
-    own = (each.to(gates.dtype) for each in (stacked("weight_hh_l0"), stacked("bias_hh_l0"), first))
+    own = (each.to(gates.dtype) for each in (stacked("weight_hh_l0"), recall_bias[:, None], first))
     states: Tensor = _Steps.apply(gates, *own, widths)  # type: ignore[no-untyped-call]
     return states
 
 
 class _Steps(torch.autograd.Function):
-    """r, z = σ(x + W h + b); n = tanh(x + r (W h + b)); h' = n + z (h - n)."""  # noqa: RUF002
+    """r, z = σ(x + W h); n = tanh(x + r (W h + b)); h' = n + z (h - n)."""  # noqa: RUF002
 
     @staticmethod
     def forward(
         ctx: Any, gates: Tensor, weight: Tensor, bias: Tensor, state: Tensor, widths: list[int]
     ) -> Tensor:
         units = state.shape[-1]
-        weight_t, bias = weight.mT.contiguous(), bias[:, None]
-        states, steps = [], []
-        for given in gates.split(widths, dim=1):  # type: ignore[no-untyped-call]
-            before = state[:, : given.shape[1]]
-            own = torch.bmm(before, weight_t).add_(bias)
-            both = (given[..., :-units] + own[..., :-units]).sigmoid_()
-            reset, update = both[..., :units], both[..., units:]
-            kept = reset * own[..., -units:]
-            new = (given[..., -units:] + kept).tanh_()
+        weight_t = weight.mT.contiguous()
+        befores, owns, news, states = [], [], [], []
+        for_both, for_new = (part.split(widths, 1) for part in gates.split(2 * units, -1))  # type: ignore[no-untyped-call]
+        for width, given_both, given_new in zip(widths, for_both, for_new, strict=True):
+            before = state if state.shape[1] == width else state[:, :width]
+            own = torch.bmm(before, weight_t)
+            own[..., : 2 * units].add_(given_both).sigmoid_()
+            reset, update, recalled = own.chunk(3, -1)
+            new = torch.addcmul(given_new, reset, recalled.add_(bias)).tanh_()
             state = torch.lerp(new, before, update)
+            befores.append(before)
+            owns.append(own)
+            news.append(new)
             states.append(state)
-            steps.append((before, reset, update, kept, new))
-        ctx.save_for_backward(weight)
-        ctx.steps, ctx.widths = steps, widths
-        return torch.cat(states, dim=1)
+        ctx.save_for_backward(weight, *(torch.cat(each, 1) for each in (befores, owns, news)))
+        ctx.widths = widths
+        return torch.cat(states, 1)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        (weight,), (from_above,) = ctx.saved_tensors, gradients
-        count, reads, units = from_above.shape
-        of_own = from_above.new_empty(count, reads, 3 * units)
-        of_new = from_above.new_empty(count, reads, units)
-        carried = from_above[:, :0]
-        ends = list(accumulate(ctx.widths))
-        for end, (before, reset, update, kept, new) in zip(
-            ends[::-1], ctx.steps[::-1], strict=True
-        ):
-            rows = slice(end - before.shape[1], end)
-            of_state = from_above[:, rows].clone(memory_format=torch.contiguous_format)
-            of_state[:, : carried.shape[1]] += carried
-            passed = of_state * update
-            rest = of_state.sub_(passed)
-            inner = torch.ops.aten.tanh_backward(rest, new)
-            through_reset = inner * reset
-            own = torch.cat(
-                [
-                    (inner - through_reset).mul_(kept),
-                    (before - new).mul_(rest).mul_(update),
-                    through_reset,
-                ],
-                dim=-1,
-            )
-            carried = torch.bmm(own, weight).add_(passed)
-            of_own[:, rows], of_new[:, rows] = own, inner
-        befores = torch.cat([step[0] for step in ctx.steps], dim=1)
-        of_weight, of_bias = torch.bmm(of_own.mT, befores), of_own.sum(dim=1)
-        of_own[..., -units:] = of_new  # The inputs' gradient differs only in this gate.
-        return of_own, of_weight, of_bias, carried, None
+        (weight, before, own, new), (from_above,) = ctx.saved_tensors, gradients
+        reset, update, recalled = own.chunk(3, -1)
+        # Each gate's gradient is the state's times a slope, and the slopes need no loop.
+        new_slope = torch.ops.aten.tanh_backward(1 - update, new)
+        slopes = [
+            torch.ops.aten.sigmoid_backward(new_slope * recalled, reset),
+            torch.ops.aten.sigmoid_backward(before - new, update),
+            new_slope * reset,
+        ]
+        of_states, of_own = from_above.clone(), torch.stack(slopes, dim=2)
+        steps = (each.split(ctx.widths, 1)[::-1] for each in (of_states, of_own, update))
+        carried = None
+        for of_state, of_gates, kept in zip(*steps, strict=True):
+            if carried is not None:
+                of_state[:, : carried.shape[1]].add_(carried)
+            of_gates.mul_(of_state.unsqueeze(2))
+            carried = torch.bmm(of_gates.flatten(2), weight).addcmul_(of_state, kept)
+        of_weight = torch.bmm(of_own.flatten(2).mT, before)
+        of_bias = of_own[:, :, 2].sum(dim=1, keepdim=True)
+        torch.mul(of_states, new_slope, out=of_own[:, :, 2])  # The inputs' differs in this gate.
+        return of_own.flatten(2), of_weight, of_bias, carried, None
