@@ -19,8 +19,8 @@ from sba_bench.rouge import METRICS, Scorer, with_intervals
 from sba_bench.tables import aligned
 from sba_bench.unchecked import best_hypotheses
 from sba_export.writer import export
+from sba_runtime.opening import open_pipeline
 from sba_runtime.options import Options
-from sba_runtime.summarizer import open_pipeline
 from sba_train.checkpoint import Checkpoint
 from sba_train.network.config import Variant
 from sba_train.pairs import PairFile

@@ -19,12 +19,12 @@ from tqdm import tqdm
 
 from sba_bench.ctranslate_peers import Flan, convert_flan
 from sba_runtime.files import replacing
+from sba_runtime.opening import open_pipeline
 from sba_runtime.pipeline import Pipeline
 from sba_runtime.records import read_records
 from sba_runtime.rendering import Draft, find_places
 from sba_runtime.sentence import Sentence
 from sba_runtime.spelling import fold_all
-from sba_runtime.summarizer import open_pipeline
 from sba_runtime.vetting import Vetter
 from sba_train import gigaword
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 from typer.testing import CliRunner
 
+from sba_bench.texts import SENTENCES
 from sba_runtime.features import collate, encode
 from sba_runtime.rules import Rules
 from sba_runtime.search import finished
@@ -22,7 +23,12 @@ from sba_train.pairs import PairFile
 
 ROOT = Path(__file__).parent.parent
 NEWS = (ROOT / "examples" / "news.txt").read_text().splitlines()
+TEXTS = NEWS + SENTENCES.read_text().splitlines()
 VOCABULARY = Vocabulary([*SPECIAL_WORDS, "cats", "chase", "mice"], ["big", "0.0"], ["dep", "ROOT"])
+
+
+def texts_of(headlines):
+    return [headline.text for headline in headlines]
 
 
 def sentence(text, heads=None):
@@ -124,3 +130,22 @@ def assert_one_line_error(result, *phrases):
     assert len(result.stderr.splitlines()) == 1, result.stderr
     for phrase in phrases:
         assert phrase in result.stderr
+
+
+_AWKWARD = [
+    *"\0\t\r\n\x0c\x1b\x85\xa0\xad\u0301\u200b\u200d\u2028\u202e\ufeff\ud83d\"',;|=<>-.İßŉﬁ中😀",
+    *("\r\n", "-\n", "  ", "e\u0301", "\u1100\u1161", "http://", " (AP) - ", "n't", " not ", "$1"),
+]
+
+
+def any_text(draw):
+    """Any code points, or a news sentence with some of them in it."""
+
+    def piece():
+        limit = draw.choice([0x80, 0x800, 0x10000, 0x110000])
+        return draw.choice([chr(draw.randrange(limit)), draw.choice(_AWKWARD), " "])
+
+    parts = list(draw.choice(["", draw.choice(TEXTS)]))
+    for _ in range(draw.choice([0, 1, 5, 40, 200])):
+        parts.insert(draw.randint(0, len(parts)), piece() * draw.choice([1] * 30 + [3, 400]))
+    return "".join(parts)

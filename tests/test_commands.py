@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from importlib.metadata import version
 
 import pytest
 
@@ -98,6 +99,48 @@ def test_a_long_job_shows_progress_on_a_terminal():
         assert process.communicate(b"Two\n")[0] == b"Two\n"
     os.write(terminal, b"end")
     assert b"2 lines" in os.read(screen, 9999)
+
+
+def test_rows_of_a_live_table_are_answered_as_they_end():
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    with subprocess.Popen([command("sba-run"), "--field", "text"], **pipes, bufsize=0) as process:
+        process.stdin.write(b'id,text\n1,Zelmora wins\n\n2,"Zelmora\n')
+        assert process.stdout.readline() == b"id,text,headline,error\n"
+        assert process.stdout.readline() == b"1,Zelmora wins,Zelmora wins,\n"
+        assert process.communicate(b'loses"\n')[0] == b'2,"Zelmora\nloses",Zelmora loses,\n'
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
+def test_a_stopped_job_leaves_the_output_as_it_was(tmp_path):
+    (tmp_path / "out.txt").write_text("earlier")
+    arguments = [command("sba-run"), "-o", tmp_path / "out.txt"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"Zelmora wins\n")
+        while not any(path.stat().st_size for path in tmp_path.glob(".*")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.terminate()
+        process.wait()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_info_names_the_provider_and_the_model():
+    printed = run("sba-run", "--info", "--device", "cpu").stdout
+    facts = dict(line.split(maxsplit=1) for line in printed.splitlines())
+    assert (facts["device"], facts["provider"]) == ("cpu", "CPUExecutionProvider")
+    assert facts["spacy"] == version("spacy")
+    assert facts["model"].startswith("built-in")
+    assert facts["cuda"] == "works" or "install" in facts["cuda"]
+
+
+def test_info_says_how_to_repair_half_an_onnxruntime(tmp_path, monkeypatch):
+    """Uninstalling one of its two builds leaves a folder like this."""
+    (tmp_path / "onnxruntime").mkdir()
+    (tmp_path / "onnxruntime" / "__init__.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    result = run("sba-run", "--info")
+    assert_one_line_error(result, "pip uninstall -y onnxruntime onnxruntime-gpu")
+    assert "built-in" in result.stdout
 
 
 def test_a_missing_extra_is_named():

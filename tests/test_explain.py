@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from helpers import NEWS, ROOT, assert_one_line_error, run
 from sba_runtime.bundle import BUILT_IN
 from sba_runtime.explanation import Explainer
+from sba_runtime.opening import open_pipeline
 from sba_runtime.options import Options
-from sba_runtime.summarizer import open_pipeline
 from sba_train.checkpoint import Checkpoint
 from sba_train.corpus import TextPair
 from sba_train.examples import Example, to_tensors

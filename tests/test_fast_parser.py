@@ -10,8 +10,8 @@ from helpers import NEWS
 from sba_bench.texts import SENTENCES
 from sba_export.parser_graph import can_export, token_graph
 from sba_runtime.devices import open_session
+from sba_runtime.opening import open_pipeline
 from sba_runtime.parsing import Parser
-from sba_runtime.summarizer import open_pipeline
 from sba_runtime.token_network import parameter, parser_model
 from sba_runtime.transitions import GreedyParser
 

@@ -8,8 +8,7 @@ from itertools import islice, repeat
 
 import pytest
 
-from helpers import NEWS, ROOT
-from sba_bench.texts import SENTENCES
+from helpers import NEWS, ROOT, TEXTS, texts_of
 from sba_runtime import DeviceError, SbaError, Summarizer
 from sba_runtime.bundle import BUILT_IN, Bundle, file_hash
 from sba_runtime.devices import gpu_count, open_session
@@ -19,7 +18,6 @@ from sba_train import pipeline_files
 from sba_train.checkpoint import Checkpoint
 from sba_train.eager import EagerEngine
 
-TEXTS = NEWS + SENTENCES.read_text().splitlines()
 CHECKPOINT = ROOT / "checkpoints" / "built_in.pt"
 NUMBER = re.compile(r"\$?\d(?:[\d.,-]*\d)?")
 without_gpu = pytest.mark.skipif(gpu_count() > 0, reason="needs a machine without a GPU")
@@ -28,10 +26,6 @@ without_gpu = pytest.mark.skipif(gpu_count() > 0, reason="needs a machine withou
 @pytest.fixture(scope="module")
 def headlines(summarizer):
     return [summarizer.summarize(text) for text in TEXTS]
-
-
-def texts_of(headlines):
-    return [headline.text for headline in headlines]
 
 
 def test_headlines_are_short_and_made_of_the_source(headlines):
@@ -98,6 +92,10 @@ def test_a_long_text_says_that_it_was_cut(summarizer):
         lambda s: s.summarize_batch("one string"),
         lambda _: Summarizer(device="tpu"),
         lambda _: Summarizer(threads=0),
+        lambda _: Summarizer(max_waiting=0),
+        lambda _: Summarizer(model=5),
+        lambda s: s.summarize_batch(None),
+        lambda s: s.summarize_batch([b"bytes"]),
     ],
 )
 def test_misuse_raises_our_error(summarizer, misuse):

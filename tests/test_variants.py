@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from helpers import NEWS, VOCABULARY, sentence, tiny_network, training_batch
 from sba_export.writer import export
 from sba_runtime.explanation import Explainer
+from sba_runtime.opening import open_pipeline
 from sba_runtime.options import Options
-from sba_runtime.summarizer import open_pipeline
 from sba_runtime.vocabulary import END, UNKNOWN
 from sba_train import pipeline_files
 from sba_train.checkpoint import Checkpoint

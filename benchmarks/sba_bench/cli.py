@@ -1,7 +1,8 @@
 """`sba-bench`. Each command imports its own heavy needs, so `cuda` runs on a plain install."""
 
+import asyncio
 import tempfile
-from itertools import compress
+from itertools import compress, cycle, islice
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Literal
@@ -10,16 +11,17 @@ from typer import Argument, Option
 
 from sba_runtime import Summarizer
 from sba_runtime.bundle import BUILT_IN
-from sba_runtime.console import DeviceOption, EncodingOption, ModelOption, new_app
+from sba_runtime.console import DeviceOption, EncodingOption, ModelOption, hide_torch, new_app
 from sba_runtime.errors import InputError, OptionError, SbaError
-from sba_runtime.options import MAX_BEAM_SIZE, Options
-from sba_runtime.summarizer import MAX_THREADS, open_pipeline
+from sba_runtime.limits import MAX_BEAM_SIZE, MAX_THREADS
+from sba_runtime.opening import open_pipeline
+from sba_runtime.options import Options
 from sba_runtime.workers import usable_cores
 from sba_train.pairs import PairFile, SourceColumn, TargetColumn
 
 from . import cuda, tables
 from .systems import PEERS, Bench, as_system
-from .targets import bulk_targets
+from .targets import bulk_targets, memory_targets, service_targets
 from .texts import SENTENCES, Text, read_outputs, read_sentences
 
 app = new_app(no_args_is_help=True, help="Measure a bundle on this machine.")
@@ -99,6 +101,47 @@ def bulk(
         bench = Bench(model or BUILT_IN, "cpu", Path(scratch))
         rows = list(measure(bench, sentences, lines, threads))
     print(tables.table(rows), tables.targets_table(bulk_targets(*rows)), sep="\n\n")
+
+
+@app.command()
+def service(
+    text: TextArgument = SENTENCES,
+    model: ModelOption = None,
+    device: DeviceOption = "cpu",
+    callers: Annotated[
+        list[int] | None,
+        Option(min=1, max=256, help="Requests under way at once. Repeatable. [default: 1, 8, 32]"),
+    ] = None,
+    requests: Annotated[int, Option(min=1, max=100_000, help="For each row.")] = 2048,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Time asummarize, and the example service under uvicorn on the loopback interface."""
+    from .service import measure, serving
+
+    hide_torch()
+    sentences = (pair.source for pair in read_sentences(text, encoding, requests))
+    texts = list(islice(cycle(sentences), requests))
+    with Summarizer(model, device) as summarizer, serving(model or BUILT_IN, device) as port:
+        rows = asyncio.run(measure(summarizer, port, texts, callers or [1, 8, 32]))
+    print(tables.table(rows))
+    if checks := service_targets(rows):
+        print(f"\n{tables.targets_table(checks)}")
+
+
+@app.command()
+def memory(
+    text: TextArgument = SENTENCES,
+    model: ModelOption = None,
+    sentences: Annotated[int, Option(min=1, help="A million take half an hour.")] = 100_000,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Watch one Summarizer's memory over sentences that are full of new words."""
+    from .memory import measure
+
+    hide_torch()
+    patterns = [pair.source for pair in read_sentences(text, encoding, 10_000)]
+    rows = list(measure(Summarizer(model, "cpu"), patterns, sentences))
+    print(tables.table(rows), tables.targets_table(memory_targets(rows[-1])), sep="\n\n")
 
 
 @app.command()

@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-from sba_runtime.bundle import BUILT_IN
 from sba_runtime.console import hide_torch
 
 from .processes import python, sba_run, watch
@@ -37,7 +36,7 @@ def _probe() -> None:
     task = Path(sys.argv[1])
     model, device, name, values, rows = json.loads(task.read_text())
     if name != EAGER:
-        hide_torch(Path(model) if name == OURS else BUILT_IN)
+        hide_torch()
     setting, texts = Setting(*values), [Text(*row) for row in rows]
     system = Bench(Path(model), device, task.parent).open(name, setting)
     system(texts[:1], Stopwatch())

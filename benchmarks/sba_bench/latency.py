@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from sba_runtime.bundle import PARSER_FOLDER, Bundle
 from sba_runtime.errors import InputError
+from sba_runtime.opening import open_pipeline
 from sba_runtime.parsing import Parser
-from sba_runtime.summarizer import open_pipeline
 from sba_train.pairs import Pair
 
 from . import floor, rouge

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from sba_runtime.errors import SbaError
 from sba_runtime.features import Arrays
+from sba_runtime.opening import open_pipeline
 from sba_runtime.options import Options
 from sba_runtime.pipeline import Pipeline
 from sba_runtime.search import Engine
-from sba_runtime.summarizer import open_pipeline
 
 from .texts import Text
 from .timing import Stopwatch, System
@@ -72,6 +72,7 @@ class _CountingEngine:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self.provider = engine.provider
         self.steps: list[int] = []
 
     def encode(self, batch: Arrays, options: Options) -> Any:

@@ -1,6 +1,6 @@
 """The project's speed and memory targets, which are set for the built-in model on a CPU."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .figures import Row
@@ -16,6 +16,8 @@ _MEMORY_MB = 250
 _IDLE_CPU_PERCENT = 0.5  # None, within the clock's resolution.
 _TWO_CORES = 1.7
 _MEMORY_GROWTH = 1.05
+_LIFETIME_GROWTH_MB = 10
+_GATHERED_CALLERS, _GATHERED_SHARE = 32, 0.8
 
 
 def latency_targets(report: Mapping[str, Any]) -> list[Row]:
@@ -70,6 +72,20 @@ def bulk_targets(one_core: Row, shared: Row, longer: Row) -> list[Row]:
         speed_up = one_core["seconds"] / shared["seconds"]
         checks.insert(0, _at_least("two cores, times as fast as one", speed_up, _TWO_CORES))
     return checks
+
+
+def service_targets(rows: Sequence[Row]) -> list[Row]:
+    """The target for `asummarize`, if it was timed with as many callers as that names."""
+    rates = {(row["system"], row["callers"]): row["sentences_per_s"] for row in rows}
+    if not (gathered := rates.get(("asummarize", _GATHERED_CALLERS))):
+        return []
+    measure = f"asummarize with {_GATHERED_CALLERS} callers, over summarize_batch"
+    return [_at_least(measure, gathered / rates["summarize_batch", 1], _GATHERED_SHARE)]
+
+
+def memory_targets(last: Row) -> list[Row]:
+    """The target for a long-lived `Summarizer`."""
+    return [_at_most("growth, MB", last["growth_mb"], _LIFETIME_GROWTH_MB)]
 
 
 def _at_least(measure: str, value: float, bound: float) -> Row:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from onnxruntime import InferenceSession
 from spacy.language import Language
 
 from sba_runtime.bundle import ATTENTION, PARSER_GRAPH
@@ -14,6 +13,7 @@ from sba_runtime.devices import open_session, run_named
 from sba_runtime.engine import OnnxEngine
 from sba_runtime.features import Array, Arrays
 from sba_runtime.options import Options
+from sba_runtime.ort import InferenceSession
 from sba_runtime.search import beam_rows
 from sba_runtime.sentence import MAX_WORDS
 from sba_runtime.token_network import TokenNetwork, in_graph_order, parser_model

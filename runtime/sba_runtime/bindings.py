@@ -1,10 +1,9 @@
 """ONNX Runtime's IOBinding, set up once for tensors that keep their shapes and their places."""
 
-from onnxruntime import InferenceSession, IOBinding, OrtValue
-
 from .devices import CUDA_REMEDY
 from .errors import DeviceError, first_line
 from .features import Arrays
+from .ort import InferenceSession, IOBinding, OrtValue
 
 Values = dict[str, OrtValue]
 

@@ -1,47 +1,57 @@
-"""`sba-run`: one headline for each line of text."""
+"""`sba-run`: one headline for each item of the input."""
 
-import json
+import codecs
+import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, Literal, Never
+from typing import Annotated, Never
 
 from tqdm import tqdm
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from . import page
 from .bundle import BUILT_IN
-from .cleaning import MAX_SCANNED
 from .console import DeviceOption, EncodingOption, ModelOption, hide_torch, launch, new_app
-from .errors import InputError, OptionError
-from .explanation import Explainer
-from .files import replacing
-from .headline import Headline, Hypothesis
+from .destination import check_destination, opened
+from .errors import OptionError
+from .limits import MAX_THREADS, check_count
 from .options import Options
-from .reading import STANDARD_INPUT, read_blocks, read_story
-from .summarizer import check_threads, open_pipeline
+from .reading import STANDARD_INPUT
+from .records import kind_by_name
+from .relay import Relay
+from .sources import InputFormat, Reading, Source, survey
 from .workers import Workers, usable_cores
+from .writing import JsonWriter, OutputFormat, TableWriter, TextWriter, Writer
 
 app = new_app()
+SOME_REFUSED = 3
 _DEFAULT_CORES = 8
-_MOST_EXPLAINED = 1000  # A page of about 20 MB.
 
 
 @app.command()
 def run(
     files: Annotated[
         list[Path] | None,
-        Argument(help="Text files. None, or -, is standard input."),
+        Argument(help="Text, JSON Lines, CSV or TSV. None, or -, is standard input."),
     ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write this file, whole or not at all.")
+    ] = None,
+    field: Annotated[
+        str | None, Option(help="The column or field that holds the text. [default: text]")
+    ] = None,
+    input_format: Annotated[
+        InputFormat, Option(help="auto goes by the file's name. article: one story in each file.")
+    ] = "auto",
+    output_format: Annotated[
+        OutputFormat | None,
+        Option(help="jsonl adds scores and tokens. [default: as -o is named, or as the input]"),
+    ] = None,
+    encoding: EncodingOption = "utf-8",
     model: ModelOption = None,
     device: DeviceOption = "auto",
-    input_format: Annotated[
-        Literal["lines", "article"], Option(help="A story on each line, or one in each file.")
-    ] = "lines",
-    output_format: Annotated[
-        Literal["text", "jsonl"], Option(help="jsonl adds scores and tokens.")
-    ] = "text",
     beam_size: Annotated[int, Option(help="Hypotheses kept at each step.")] = Options.beam_size,
     max_words: Annotated[int | None, Option(help="The longest headline, in words.")] = None,
     max_chars: Annotated[int | None, Option(help="The longest headline, in characters.")] = None,
@@ -62,115 +72,100 @@ def run(
         int | None,
         Option(help=f"CPU cores for a large input. [default: all, up to {_DEFAULT_CORES}]"),
     ] = None,
-    encoding: EncodingOption = "utf-8",
+    info: Annotated[
+        bool, Option("--info", help="Print the versions, the model and the device, and stop.")
+    ] = False,
 ) -> None:
-    """Print one line for each story, and a blank line for a blank one."""
+    """Write a headline for each line or row. Exit code 3 says that some were refused."""
+    model = model or BUILT_IN
+    hide_torch()
+    if info:
+        _print_info(model, device)
+        return
     files = files or [STANDARD_INPUT]
+    output = None if output == STANDARD_INPUT else output
+    reading = Reading(input_format, field, encoding)
     options = Options(
         beam_size, max_words, max_chars, length_penalty, num_hypotheses, copy_only, ban or ()
     )
     cores = min(usable_cores(), _DEFAULT_CORES) if threads is None else threads
-    check_threads(cores)
-    if explain:
-        _check_page(explain, files)
+    check_count("threads", cores, MAX_THREADS)
+    _check_outputs(output, explain, files)
+    on_disk = [path for path in files if not _is_live(path)]
+    columns = {key: text for path in on_disk for key, text in survey(path, reading).items()}
 
-    def blocks() -> Iterator[list[str]]:
-        for path in files:
-            if input_format == "article":
-                yield [read_story(path, encoding, MAX_SCANNED)]
-            else:
-                yield from read_blocks(path, encoding)
+    from .answering import Explaining, Model  # A broken install is an error of one line.
 
-    job = _Job(model, device, options, _as_json if output_format == "jsonl" else _as_text)
-    if job.device != "cpu":
+    loaded = Model(model, device, options)
+    if loaded.device != "cpu":
         cores = 1  # A CUDA context does not survive a fork.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Leave no part-file.
     with ExitStack() as stack:
+        file = stack.enter_context(opened(output))
+        sources = (Source(path, reading) for path in files)
+        first = next(sources)
+        format = output_format or (output and kind_by_name(output)) or None
+        writer = _writer(format, first, columns | first.columns, options)
+        if output and isinstance(writer, TableWriter) and not first.file.is_bare_utf8:
+            file.write(codecs.BOM_UTF8)  # It came from a spreadsheet, which needs this to read it.
         if explain:
-            file = stack.enter_context(replacing(explain))
-            answer = _explaining(job, file)
+            page = stack.enter_context(opened(explain))
+            answer = partial(Explaining(loaded, page).answer, writer.show)
         else:
-            answer = stack.enter_context(Workers(job, cores)).run
-        progress = stack.enter_context(_progress_bar(files, blocks))
-        for texts in blocks():
-            answers = answer(texts)
-            if sys.stdout.isatty():
-                progress.clear()
-            print("\n".join(answers), flush=True)
-            progress.update(len(texts))
+            workers = stack.enter_context(Workers(partial(loaded.answer, writer.show), cores))
+            answer = partial(workers.run)
+        progress = stack.enter_context(_progress_bar(files, reading))
+        relay = Relay(answer, writer, file, progress, live=on_disk != files)
+        relay.run(chain([first], sources))
+    if relay.refused:
+        print(f"sba-run: refused {relay.refused} of {relay.done} items", file=sys.stderr)
+        raise Exit(SOME_REFUSED)
 
 
-class _Job:
-    """Stories to output lines. Unpickling one loads the model again."""
+def _print_info(model: Path, device: str) -> None:
+    from .info import report
 
-    def __init__(
-        self, model: Path | None, device: str, options: Options, show: Callable[[Headline], str]
-    ) -> None:
-        self.model = model or BUILT_IN
-        hide_torch(self.model)
-        self.pipeline, self.device = open_pipeline(self.model, device, threads=1)
-        self.options = options
-        self.show = show
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Job, (self.model, self.device, self.options, self.show)
-
-    def __call__(self, texts: list[str]) -> list[str]:
-        return list(map(self.show, self.pipeline.stream(texts, self.options)))
+    for name, fact in report(model, device):
+        print(f"{name:16}{fact if fact.isprintable() else ascii(fact)}", flush=True)
 
 
-def _check_page(path: Path, files: list[Path]) -> None:
+def _is_live(path: Path) -> bool:
+    """A pipe or a terminal, which can be read only once."""
+    return path == STANDARD_INPUT or (path.exists() and not path.is_file())
+
+
+def _check_outputs(output: Path | None, explain: Path | None, files: list[Path]) -> None:
     """`sba-run --explain a.txt b.txt` must not overwrite a story."""
-    if path.suffix.lower() not in (".html", ".htm") or path.resolve() in map(Path.resolve, files):
-        raise OptionError(f"--explain needs the name of an .html page to write, not {path}")
-    if path.is_dir() or not path.parent.is_dir():
-        raise OptionError(f"cannot write {path}: it is a folder, or its folder is missing")
+    if explain and (explain.suffix.lower() not in (".html", ".htm") or explain == output):
+        raise OptionError(f"--explain needs the name of an .html page to write, not {explain}")
+    inputs = [Path("/dev/stdin") if path == STANDARD_INPUT else path for path in files]
+    for path in filter(None, (output, explain)):
+        check_destination(path, inputs)
 
 
-def _explaining(job: _Job, file: BinaryIO) -> Callable[[list[str]], list[str]]:
-    """A job that also writes the page."""
-    explainer = Explainer(job.pipeline, job.model)
-    done = 0
-    file.write(page.HEAD.encode())
-
-    def answer(texts: list[str]) -> list[str]:
-        nonlocal done
-        if done + len(texts) > _MOST_EXPLAINED:
-            raise InputError(
-                f"--explain takes at most {_MOST_EXPLAINED} texts; no page was written"
-            )
-        answers = []
-        for explanation in explainer.explain(texts, job.options):
-            done += 1
-            file.write(page.section(done, explanation).encode())
-            answers.append(job.show(explanation.headline))
-        return answers
-
-    return answer
+def _writer(
+    format: OutputFormat | None, first: Source, columns: dict[str, str], options: Options
+) -> Writer:
+    match format or first.format:
+        case "jsonl":
+            return JsonWriter(columns)
+        case "tsv":
+            return TableWriter(columns, "\t", options.num_hypotheses)
+        case "csv":
+            delimiter = first.delimiter if first.format == "csv" else None
+            return TableWriter(columns, delimiter or ",", options.num_hypotheses)
+    return TextWriter()
 
 
-def _progress_bar(files: list[Path], blocks: Callable[[], Iterable[list[str]]]) -> "tqdm[Never]":
+def _progress_bar(files: list[Path], reading: Reading) -> "tqdm[Never]":
     """A bar that appears on a terminal once a job has run for a second."""
     typing = STANDARD_INPUT in files and sys.stdin.isatty()
     visible = sys.stderr.isatty() and not typing
     total = None
-    if visible and all(path.is_file() for path in files):  # A pipe can be read only once.
-        total = sum(map(len, blocks()))
+    if visible and not any(map(_is_live, files)):
+        total = sum(1 for path in files for _ in Source(path, reading).rows())
     tqdm.monitor_interval = 0  # Its thread would be running when workers are forked.
     return tqdm(total=total, unit=" lines", delay=1, leave=False, disable=not visible)
-
-
-def _as_text(headline: Headline) -> str:
-    return "\t".join(map(str, headline.hypotheses))
-
-
-def _as_json(headline: Headline) -> str:
-    def record(each: Hypothesis) -> dict[str, Any]:
-        tokens = [{"text": t.text, "copied": t.copied, "span": t.span} for t in each.tokens]
-        return {"headline": each.text, "score": round(each.score, 4), "tokens": tokens}
-
-    flags = {"truncated": headline.truncated, "fallback": headline.fallback}
-    alternatives = {"alternatives": list(map(record, headline.alternatives))}
-    return json.dumps(record(headline) | flags | alternatives, ensure_ascii=False)
 
 
 def main() -> None:

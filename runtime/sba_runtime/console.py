@@ -1,6 +1,7 @@
 """What the commands share: one-line errors, exit codes and UTF-8 output."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .bundle import PARSER_GRAPH
 from .errors import SbaError
+from .host import NO_TELEMETRY
 
 DeviceOption = Annotated[
     Literal["auto", "cpu", "cuda"], typer.Option(help="auto uses a GPU if there is one.")
@@ -27,17 +28,14 @@ def new_app(**options: Any) -> typer.Typer:
     )
 
 
-def hide_torch(model: Path) -> None:
-    """Make torch look absent, unless the bundle's parser is of a kind that might need it.
-
-    spaCy imports torch wherever it is installed, which doubles a command's start-up and memory.
-    """
-    if (model / PARSER_GRAPH).exists():
-        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+def hide_torch() -> None:
+    """spaCy imports torch wherever it is installed, which doubles start-up and memory."""
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
 
 
 def launch(command: str, module: str, extra: str | None = None) -> None:
     """Run `module.app`, and turn the errors that a user can act on into one line each."""
+    os.environ.setdefault(NO_TELEMETRY, "1")  # For the libraries that import it themselves.
     if sys.stdout is None:
         sys.exit(f"{command}: error: standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,15 +1,16 @@
 """Open ONNX Runtime sessions on the device that was asked for, and on no other."""
 
 import ctypes
+import os
 import sys
-from importlib import metadata
 from pathlib import Path
 
-import onnxruntime
+import numpy as np
 
-from .bundle import ENCODER, STEP
+from .bundle import WEIGHTS
 from .errors import DeviceError, ModelError, first_line
 from .features import Arrays
+from .ort import REINSTALL, InferenceSession, onnxruntime
 
 _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
@@ -19,15 +20,33 @@ CUDA_REMEDY = (
 )
 
 
+_cuda_process: int | None = None
+"""The process that started CUDA. Its forks inherit this."""
+
+
+def check_not_forked() -> None:
+    """CUDA works neither anew nor as it was in a fork of the process that started it."""
+    if _cuda_process not in (None, os.getpid()):
+        raise DeviceError(
+            "CUDA cannot be used after a fork: make the Summarizer in each worker (with gunicorn, "
+            "drop --preload), start workers with spawn, or choose the device cpu"
+        )
+
+
 def gpu_count() -> int:
     """Ask NVIDIA's driver. ONNX Runtime's GPU wheel lists CUDA on machines without any."""
+    global _cuda_process
+    check_not_forked()
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return 0
     count = ctypes.c_int(0)
     failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
-    return 0 if failed else count.value
+    if failed:
+        return 0
+    _cuda_process = os.getpid()
+    return count.value
 
 
 def prepare_cuda() -> None:
@@ -38,27 +57,26 @@ def prepare_cuda() -> None:
             "that nvidia-smi lists a GPU, or choose the device cpu"
         )
     if _CUDA not in onnxruntime.get_available_providers():
-        wheels = " ".join(metadata.packages_distributions().get("onnxruntime", ["onnxruntime"]))
-        raise DeviceError(
-            f"this ONNX Runtime has no CUDA provider; run pip uninstall {wheels}, "
-            "then pip install onnxruntime-gpu"
-        )
+        raise DeviceError(f"this ONNX Runtime has no CUDA provider; {REINSTALL}")
     onnxruntime.preload_dlls()
 
 
-def open_session(graph: Path, device: str) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, device: str) -> InferenceSession:
     """A session in which every node runs on `device`."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = 1  # No operation here is large enough to be worth sharing.
-    # A pattern is kept for each shape ever seen, which pays only where shapes recur.
-    options.enable_mem_pattern = graph.name in (ENCODER, STEP)
+    options.enable_mem_pattern = False  # One is kept for each shape ever seen, and gains 1%.
+    # Left to itself, it would map the file, and a running model would change with that.
+    if (path := graph.with_name(WEIGHTS)).exists():
+        weights = np.fromfile(path, np.uint8)
+        options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [weights.size])
     providers: list[str | tuple[str, dict[str, str]]] = [_CPU]
     if device == "cuda":
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
         providers = [(_CUDA, {"use_tf32": "0"})]  # TF32 would change close calls in the beam.
     try:
-        session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=0)
+        session = InferenceSession(graph, options, providers, enable_fallback=0)
     except Exception as error:  # ONNX Runtime's errors share no base of their own.
         if device == "cuda":
             raise DeviceError(f"CUDA did not start ({first_line(error)}); {CUDA_REMEDY}") from None
@@ -68,7 +86,7 @@ def open_session(graph: Path, device: str) -> onnxruntime.InferenceSession:
     return session
 
 
-def run_named(session: onnxruntime.InferenceSession, arrays: Arrays) -> Arrays:
+def run_named(session: InferenceSession, arrays: Arrays) -> Arrays:
     """Run a graph the plain way, on those of the arrays that it reads."""
     names = [output.name for output in session.get_outputs()]
     inputs = {needed.name: arrays[needed.name] for needed in session.get_inputs()}

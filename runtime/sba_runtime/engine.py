@@ -4,13 +4,12 @@ import threading
 from itertools import chain, cycle
 from pathlib import Path
 
-from onnxruntime import InferenceSession, OrtValue
-
 from .bindings import Bound, Values
 from .bundle import ENCODER, STEP, STRUCTURE
-from .devices import open_session
+from .devices import check_not_forked, open_session
 from .features import PASSED_ON, Array, Arrays
 from .options import Options
+from .ort import InferenceSession, OrtValue
 from .search import FOR_ALL, HOST_INPUTS, RESULT, STATE, beam_rows, offsets, start_arrays
 
 _KEPT_SHAPES = 48
@@ -28,11 +27,14 @@ class OnnxEngine:
         self.encoder, self.structure, self.step = (
             open_session(folder / graph, device) for graph in (ENCODER, STRUCTURE, STEP)
         )
+        self.provider: str = self.step.get_providers()[0]
         self._idle: dict[tuple[int, Options], _Search] = {}  # The longest unused come first.
         self._lock = threading.Lock()
 
     def encode(self, batch: Arrays, options: Options) -> "_Search":
         """Run both encoders."""
+        if self.device != "cpu":
+            check_not_forked()
         sentences, length = batch["word_ids"].shape
         with self._lock:
             search = self._idle.pop((length, options), None) if sentences == 1 else None
@@ -116,8 +118,21 @@ class _Loop:
         self._later = [turn(odd, even), turn(even, odd)]
         self._first = self._later[1] if once else turn({}, odd)
 
-    def run(self, steps: int, first_look: int = _FIRST_LOOK) -> Arrays:
+    def run(self, steps: int) -> Arrays:
         """Search from the state in the inputs."""
+        state, live, steps = self._advance(steps, _FIRST_LOOK)
+        result = {name: state[name].numpy().copy() for name in RESULT}
+        loop, rows = self, live
+        while len(live) and steps:
+            loop = loop._narrowed(state, live)
+            state, live, steps = loop._advance(steps, first_look=1)
+            for name in RESULT:
+                result[name][rows] = state[name].numpy()
+            rows = rows[live]
+        return result
+
+    def _advance(self, steps: int, first_look: int) -> tuple[Values, Array, int]:
+        """Step until few sentences are live; return the state, their rows and the steps left."""
         turns = chain([self._first], cycle(self._later))
         for taken, (step, state) in enumerate(turns, 1):
             step.run()
@@ -126,12 +141,7 @@ class _Loop:
             (live,) = state["probabilities"].numpy()[:, 0, 0].nonzero()
             if len(live) <= self._fewest or taken == steps:
                 break
-        result = {name: state[name].numpy().copy() for name in RESULT}
-        if len(live) and taken < steps:
-            rest = self._narrowed(state, live).run(steps - taken, first_look=1)
-            for name, rows in rest.items():
-                result[name][live] = rows
-        return result
+        return state, live, steps - taken
 
     def _narrowed(self, state: Values, live: Array) -> "_Loop":
         """A loop for the sentences that are not done."""

@@ -6,7 +6,7 @@ class SbaError(Exception):
 
 
 class InputError(SbaError):
-    """A text or data file cannot be read."""
+    """A text or data file cannot be read, or is past a limit."""
 
 
 class ModelError(SbaError):
@@ -19,6 +19,17 @@ class DeviceError(SbaError):
 
 class OptionError(SbaError, ValueError):
     """An option is outside its range."""
+
+
+class BusyError(SbaError):
+    """Too many calls are waiting. This one was not queued, and can be tried again."""
+
+
+class ClosedError(SbaError):
+    """The summarizer was used after `close()`."""
+
+    def __str__(self) -> str:
+        return "this Summarizer is closed"
 
 
 def first_line(error: BaseException) -> str:

@@ -40,6 +40,8 @@ class Headline(Hypothesis):
     """Whether no hypothesis passed the checks, so that this is cut from the source, or blank."""
     alternatives: tuple[Hypothesis, ...] = ()
     """The runners-up that `num_hypotheses` asks for, best first."""
+    error: str | None = None
+    """Why a text in a batch was refused. Its headline is blank."""
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:

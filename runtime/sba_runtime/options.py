@@ -10,11 +10,10 @@ from typing import TypedDict
 from .cleaning import clean
 from .errors import OptionError
 from .language import Language
+from .limits import MAX_BEAM_SIZE, MAX_HYPOTHESES, check_count
 from .spelling import UNSPACED, fold
 
 MAX_HEADLINE_TOKENS = 24
-MAX_BEAM_SIZE = 64
-MAX_HYPOTHESES = 16
 USUAL_PENALTY = 1.0
 
 
@@ -40,12 +39,11 @@ class Options:
     banned_words: Iterable[str] = ()
 
     def __post_init__(self) -> None:
-        for name, most in (("beam_size", MAX_BEAM_SIZE), ("num_hypotheses", MAX_HYPOTHESES)):
-            if not isinstance(count := getattr(self, name), int) or not 1 <= count <= most:
-                raise OptionError(f"{name} must be a whole number from 1 to {most}")
+        check_count("beam_size", self.beam_size, MAX_BEAM_SIZE)
+        check_count("num_hypotheses", self.num_hypotheses, MAX_HYPOTHESES)
         for name, limit in (("max_words", self.max_words), ("max_chars", self.max_chars)):
-            if limit is not None and (not isinstance(limit, int) or limit < 1):
-                raise OptionError(f"{name} must be a whole number of at least 1")
+            if limit is not None:
+                check_count(name, limit)
         if not isinstance(self.penalty, int | float) or not 0 <= self.penalty <= 4:
             raise OptionError("length_penalty must be a number from 0 to 4")
         if not isinstance(self.copy_only, bool):

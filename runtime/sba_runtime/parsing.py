@@ -3,7 +3,6 @@
 import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import cast
@@ -18,11 +17,12 @@ from .devices import open_session
 from .errors import ModelError, first_line
 from .language import Language
 from .lead import read_lead
+from .parser_folder import check_is_data
 from .sentence import MAX_WORDS, Sentence
 from .transitions import GreedyParser
+from .word_store import WordStore
 
 _ATTRIBUTES = [IDX, LENGTH, HEAD, DEP]
-_CACHED_WORDS = 20_000
 _PIPE_BATCH = 64  # spaCy's default is no faster, and takes 200 MB more.
 
 _CURRENCY = r"[$¢£¤¥฿\u20a0-\u20cf]"
@@ -65,13 +65,18 @@ class Parser:
             nlp.pipe, batch_size=_PIPE_BATCH
         )
         self._label_name = cache(lambda signed_hash: nlp.vocab.strings[signed_hash % 2**64])
-        self._lock = threading.Lock()  # A memory zone is not safe to share between threads.
+        self._words = WordStore(nlp)
+        self._lock = threading.Lock()
 
     @classmethod
-    def load(cls, name: str | Path) -> "Parser":
-        """Open a pipeline's folder, or an installed pipeline by name."""
+    def load(cls, name: str | Path, *, trusted: bool = False) -> "Parser":
+        """Open a pipeline's folder. One that is `trusted` may run code, or be an installed one."""
         try:
+            if not trusted:
+                check_is_data(Path(name))
             nlp = spacy.load(name)
+        except ModelError:
+            raise
         except Exception as error:  # spaCy raises many kinds for a damaged folder.
             raise ModelError(f"cannot load the parser {name}: {first_line(error)}") from None
         if "parser" not in nlp.pipe_names:
@@ -90,19 +95,17 @@ class Parser:
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
         """Parse each text in order: in English its lead, in another language all that fits."""
         cleaned = list(map(read_lead if self.language.is_english else clean, texts))
-        with self._lock, self._zone():
+        with self._lock:
+            self._words.make_room()
             docs = self.annotate([source.text for source in cleaned])
             return [self._sentence(doc, source) for doc, source in zip(docs, cleaned, strict=True)]
 
     def split(self, text: str) -> list[str]:
         """A whole text's words as `parse` finds them, without the cost of a tree."""
         source = clean(text)
-        with self._lock, self._zone():
+        with self._lock:
+            self._words.make_room()
             return self._sentence(self.nlp.make_doc(source.text), source).words
-
-    def _zone(self) -> AbstractContextManager[object]:
-        """spaCy keeps every word that it meets: fast, but only affordable up to a point."""
-        return self.nlp.memory_zone() if len(self.nlp.vocab) > _CACHED_WORDS else nullcontext()
 
     def _sentence(self, doc: Doc, source: CleanText) -> Sentence:
         text = source.text

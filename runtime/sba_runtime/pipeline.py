@@ -1,17 +1,20 @@
 """Texts to headlines, stage by stage, on any engine."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice, pairwise
+from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from .choosing import Choice
 from .headline import Headline
-from .options import MAX_BEAM_SIZE, Options
+from .limits import MAX_BEAM_SIZE, read_ahead, refusal
+from .options import Options
 from .rendering import Renderer
 from .rules import Rules
 from .search import Engine, Lap, ignore_lap, search_batch
+from .turns import Turns
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 BATCH_SIZE = 16  # More would not stay in a CPU's cache.
 _BATCH_WORDS = 800  # Bounds the memory that long sentences take.
-_READ_AHEAD = 512  # Texts that are sorted by length together.
+_PARSED_AT_ONCE = 32
 _BEAM_A_HYPOTHESIS = 3
 
 Item = TypeVar("Item")
@@ -41,52 +44,72 @@ class Pipeline:
         self.parser = parser
         self.vocabulary = vocabulary
         self.engine = engine
-        self.threads = threads
+        self._turns = Turns(threads)
         self.rules = Rules(vocabulary, parser.language)
         self.renderer = Renderer(vocabulary, parser.language)
 
     def stream(self, texts: Iterable[str], options: Options) -> Iterator[Headline]:
         """As `run`, in bounded memory."""
-        waiting = iter(texts)
-        while chunk := list(islice(waiting, _READ_AHEAD)):
+        for chunk in read_ahead(texts):
             yield from self.run(chunk, options)
 
     def run(self, texts: Sequence[str], options: Options, lap: Lap = ignore_lap) -> list[Headline]:
         """One headline for each text, in order."""
 
         def headlines(part: Sequence[str]) -> list[Headline]:
-            found = [choice.headline() for choice in self.choose(part, options, lap)]
+            with self._turns.turn() as give_way:
+                choices = self._choose(part, options, lap, give_way)
+                found = [
+                    Headline("", 0.0, (), True, error=reason) if reason else choice.headline()
+                    for reason, choice in zip(map(refusal, part), choices, strict=True)
+                ]
             lap("rest")
             return found
 
-        if self.threads == 1 or len(parts := shares(texts, self.threads)) == 1:
+        if self._turns.count == 1 or len(parts := shares(texts, self._turns.count)) == 1:
             return headlines(texts)
         with ThreadPoolExecutor(len(parts)) as pool:
             return [headline for found in pool.map(headlines, parts) for headline in found]
 
-    def choose(self, texts: Sequence[str], options: Options, lap: Lap = ignore_lap) -> list[Choice]:
+    def choose(self, texts: Sequence[str], options: Options) -> list[Choice]:
         """Search for each text until it has its hypotheses, or no search is left to try."""
+        with self._turns.turn() as give_way:
+            return self._choose(texts, options, ignore_lap, give_way)
+
+    def _choose(
+        self, texts: Sequence[str], options: Options, lap: Lap, give_way: Callable[[], None]
+    ) -> list[Choice]:
+        """A large call gives way between its batches, so that it holds up no small one."""
         options = options.for_language(self.parser.language)
-        sentences = self.parser.parse(texts)
-        lap("parse")
-        choices = [Choice(sentence, self.renderer, options) for sentence in sentences]
+        choices: list[Choice] = []
+        for first in range(0, len(texts), _PARSED_AT_ONCE):
+            if first:
+                give_way()
+            some = texts[first : first + _PARSED_AT_ONCE]
+            sentences = self.parser.parse(["" if refusal(text) else text for text in some])
+            lap("parse")
+            choices += (Choice(sentence, self.renderer, options) for sentence in sentences)
+            lap("rest")
+        search = partial(self._search, lap=lap, give_way=give_way)
         waiting = [choice for choice in choices if choice.wants_more]
         if not (options.max_words or options.max_chars):
-            self._search(waiting, options, lap)
+            search(waiting, options)
         else:
             # A limit leaves alone a headline that fits it anyway.
-            self._search(waiting, replace(options, max_words=None, max_chars=None), lap)
+            search(waiting, replace(options, max_words=None, max_chars=None))
             too_long = [choice for choice in waiting if not choice.found]
             for choice in too_long:
                 choice.tighten()
-            self._search(too_long, options, lap)
+            search(too_long, options)
         if options.num_hypotheses > 1:
             beam = max(2 * options.beam_size, _BEAM_A_HYPOTHESIS * options.num_hypotheses)
             few = [choice for choice in waiting if choice.found and choice.wants_more]
-            self._search(few, replace(options, beam_size=min(beam, MAX_BEAM_SIZE)), lap)
+            search(few, replace(options, beam_size=min(beam, MAX_BEAM_SIZE)))
         return choices
 
-    def _search(self, choices: list[Choice], options: Options, lap: Lap) -> None:
+    def _search(
+        self, choices: list[Choice], options: Options, lap: Lap, give_way: Callable[[], None]
+    ) -> None:
         waiting = sorted(choices, key=lambda choice: -len(choice.sentence.words))
         while waiting:
             size = min(BATCH_SIZE, _BATCH_WORDS // len(waiting[0].sentence.words))
@@ -96,3 +119,5 @@ class Pipeline:
             found = search_batch(self.engine, self.rules, sentences, sources, options, budgets, lap)
             for choice, candidates in zip(group, found, strict=True):
                 choice.consider(candidates)
+            if waiting:
+                give_way()

@@ -4,17 +4,30 @@ import csv
 import json
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .errors import InputError, first_line
+from .limits import MAX_ROW
 from .reading import read_lines
 
+Kind = Literal["jsonl", "csv", "tsv"]
+Lines = Iterator[tuple[int, str]]
+"""Each with its number."""
+
+_KINDS: dict[str, Kind] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+}
 _DELIMITERS = "\t,;|"
 _MOST_LINES_ABOVE_HEADER = 20
-_MAX_CELL = 1 << 24
-_Lines = Iterator[tuple[int, str]]
+_MOST_LINES_IN_A_ROW = 10_000  # Bounds what a stray quotation mark makes us read again.
+_TOO_LONG = f"the row has over {MAX_ROW:,} characters"
 
 
 class HeaderError(InputError):
@@ -26,100 +39,158 @@ class Record(NamedTuple):
 
     line: int
     fields: dict[str, Any]
+    raw: str
+    """The row as the file has it, unless it is too long to be read."""
     fault: str | None = None
     """Why the row could not be read."""
 
 
+def kind_by_name(path: Path) -> Kind | None:
+    """What a file's ending says, with or without `.gz`."""
+    return _KINDS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+
+
+def first_with_text(lines: Lines) -> tuple[str, Lines]:
+    """The first line that is not blank, and all the lines from that one on."""
+    first = next((numbered for numbered in lines if numbered[1].strip()), None)
+    return (first[1], chain([first], lines)) if first else ("", lines)
+
+
 def read_records(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> Iterator[Record]:
     """Yield each row that is not blank. A table must have `columns`, in any case."""
-    lines = enumerate(read_lines(path, encoding), 1)
-    first = next((numbered for numbered in lines if numbered[1].strip()), None)
-    if first is None:
+    first, lines = first_with_text(enumerate(read_lines(path, encoding), 1))
+    if not first or first.lstrip().startswith("{") or kind_by_name(path) == "jsonl":
+        yield from objects(lines)
         return
-    if first[1].lstrip().startswith("{") or ".json" in "".join(path.suffixes[-2:]).lower():
-        yield from (_object(number, line) for number, line in chain([first], lines) if line.strip())
-    else:
-        yield from _table(path, chain([first], lines), columns)
+    table = Table(str(path), lines, columns)
+    for record in table.records():
+        found = record.fields
+        named = {name: found[key] for name, key in table.wanted.items() if key in found}
+        yield record._replace(fields=found | named)
 
 
-def _object(number: int, line: str) -> Record:
+def objects(lines: Lines) -> Iterator[Record]:
+    """The rows of JSON Lines. Files that were joined have their byte-order marks inside."""
+    stripped = ((number, line.lstrip("\ufeff").strip()) for number, line in lines)
+    return (as_object(number, line) for number, line in stripped if line)
+
+
+def as_object(number: int, line: str) -> Record:
+    """One row of JSON Lines."""
+    if len(line) > MAX_ROW:
+        return Record(number, {}, "", _TOO_LONG)
     try:
         fields = json.loads(line)
     except (ValueError, RecursionError) as error:
-        return Record(number, {}, f"not JSON Lines ({getattr(error, 'msg', first_line(error))})")
+        reason = getattr(error, "msg", first_line(error))
+        return Record(number, {}, line, f"not JSON Lines ({reason})")
     if not isinstance(fields, dict):
-        return Record(number, {}, "not a JSON object")
-    return Record(number, fields)
+        return Record(number, {}, line, "not a JSON object")
+    return Record(number, fields, line)
 
 
-def _table(path: Path, lines: _Lines, columns: Sequence[str]) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))  # A cell can hold an article.
-    delimiter, header = _find_header(path, lines, columns)
-    wanted = {_plain(name): name for name in columns}
-    names = [wanted.get(_plain(name), name) for name in header]
-    for name in columns:
-        if names.count(name) > 1:
-            raise InputError(f"{path} has {names.count(name)} columns named {name!r}; rename one")
-    for number, cells in _rows(lines, delimiter, len(names)):
-        if cells is None:
-            yield Record(number, {}, "a quotation mark that is not closed or not doubled")
-        elif "".join(cells[len(names) :]).strip():
-            yield Record(number, {}, "more cells than the header has")
-        elif "".join(cells).strip() and not _repeats(cells, header):
-            yield Record(number, dict(zip(names, cells, strict=False)))
+class Table:
+    """Its header is the first line that has the wanted columns, under any usual delimiter."""
+
+    def __init__(self, name: str, lines: Lines, wanted: Sequence[str]) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW))  # A cell can be an article.
+        self._lines = lines
+        line, self.delimiter = _find_header(name, lines, wanted)
+        self._is_spaced = f"{self.delimiter} " in line
+        self._header = _cells(line, self.delimiter)
+        self.columns = _keyed(self._header)
+        """Each column's heading, by a key that differs from it if it is blank or comes twice."""
+        self.wanted: dict[str, str] = {}
+        """The key of each wanted column."""
+        for column in wanted:
+            keys = [key for key, text in self.columns.items() if _plain(text) == _plain(column)]
+            if len(keys) > 1:
+                raise InputError(f"{name} has {len(keys)} columns named {column!r}; rename one")
+            self.wanted[column] = keys[0]
+
+    def records(self) -> Iterator[Record]:
+        """The rows that are not blank."""
+        width = len(self.columns)
+        for number, raw, cells in self._rows():
+            fields = dict(zip(self.columns, cells or (), strict=False))
+            if len(raw) > MAX_ROW:
+                yield Record(number, {}, "", _TOO_LONG)
+            elif cells is None:
+                yield Record(number, {}, raw, "a quotation mark that is not closed or not doubled")
+            elif "".join(cells[width:]).strip():
+                yield Record(number, fields, raw, "more cells than the header has")
+            elif (raw if width == 1 else "".join(cells)).strip() and not self._is_header(cells):
+                yield Record(number, fields, raw)
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """Files that were joined have their header again, and its byte-order mark."""
+        return [cell.strip('\ufeff" ') for cell in cells] == list(map(str.strip, self._header))
+
+    def _rows(self) -> Iterator[tuple[int, str, list[str] | None]]:
+        """A row whose quoting is broken has no cells, and reading goes on at its second line."""
+        unread: deque[tuple[int, str]] = deque()
+        taken: list[tuple[int, str]] = []
+
+        def take() -> Iterator[str]:
+            size = 0
+            while size <= MAX_ROW and len(taken) < _MOST_LINES_IN_A_ROW:
+                if not (numbered := unread.popleft() if unread else next(self._lines, None)):
+                    return
+                taken.append(numbered)
+                size += len(numbered[1])
+                yield numbered[1] + "\n"
+
+        delimiter, width = self.delimiter, len(self.columns)
+        while True:
+            taken.clear()
+            reader = csv.reader(
+                take(), delimiter=delimiter, skipinitialspace=self._is_spaced, strict=True
+            )
+            try:
+                cells: list[str] | None = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                cells = None
+            (number, line), *later = taken
+            # A script's TSV has no quoting, so a cell there may well start with a quotation mark.
+            unquoted = delimiter == "\t" and line.count("\t") == width - 1
+            if cells is None or (unquoted and "\t" in "".join(cells)):
+                unread.extendleft(reversed(later))
+                yield number, line, line.split("\t") if unquoted else None
+            else:
+                yield number, "\n".join(text for _, text in taken), cells
 
 
-def _find_header(path: Path, lines: _Lines, columns: Sequence[str]) -> tuple[str, list[str]]:
-    """The first line that has the columns, and the delimiter under which it has them."""
+def _find_header(name: str, lines: Lines, wanted: Sequence[str]) -> tuple[str, str]:
+    """The first line that has the columns, and the delimiter that gives it the most."""
     likeliest: list[str] = []
     for _, line in islice(lines, _MOST_LINES_ABOVE_HEADER):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:_MAX_CELL]], delimiter=delimiter, skipinitialspace=True))
-            if set(map(_plain, columns)) <= set(map(_plain, cells)):
-                return delimiter, cells
+        splits = {delimiter: _cells(line, delimiter) for delimiter in _DELIMITERS}
+        for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
+            if set(map(_plain, wanted)) <= set(map(_plain, cells)):
+                return line, delimiter
             if len(likeliest) < 2 and not line.startswith("sep=") and sum(map(bool, cells)) > 1:
                 likeliest = cells
-    found = ", ".join(repr(name[:30]) for name in likeliest[:8])
+    found = ", ".join(repr(heading[:30]) for heading in likeliest[:8])
     raise HeaderError(
-        f"{path} has no header with the columns {' and '.join(map(repr, columns))}"
+        f"{name} has no header with the column{'s' * (len(wanted) > 1)} "
+        + " and ".join(map(repr, wanted))
         + (f" (its first row has {found})" if found else "")
     )
 
 
-def _repeats(cells: list[str], header: list[str]) -> bool:
-    """Files that were joined have their header again, and its byte-order mark."""
-    return cells[1:] == header[1:] and cells[0].strip('\ufeff"') == header[0]
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:MAX_ROW]], delimiter=delimiter, skipinitialspace=True))
+
+
+def _keyed(header: list[str]) -> dict[str, str]:
+    keyed: dict[str, str] = {}
+    for place, heading in enumerate(header, 1):
+        spare = (f"{heading or 'column'} {number}" for number in count(place))
+        keyed[next(key for key in chain([heading], spare) if key and key not in keyed)] = heading
+    return keyed
 
 
 def _plain(name: str) -> str:
     return " ".join(name.replace("\ufeff", "").casefold().split())
-
-
-def _rows(lines: _Lines, delimiter: str, width: int) -> Iterator[tuple[int, list[str] | None]]:
-    """A row whose quoting is broken is None, and reading goes on at its second line."""
-    unread: deque[tuple[int, str]] = deque()
-    taken: list[tuple[int, str]] = []
-
-    def take() -> Iterator[str]:
-        while numbered := unread.popleft() if unread else next(lines, None):
-            taken.append(numbered)
-            yield numbered[1] + "\n"
-
-    while True:
-        taken.clear()
-        cells: list[str] | None
-        try:
-            cells = next(
-                csv.reader(take(), delimiter=delimiter, skipinitialspace=True, strict=True)
-            )
-        except StopIteration:
-            return
-        except csv.Error:
-            cells = None
-        (number, line), *later = taken
-        # A script's TSV has no quoting, so a cell there may well start with a quotation mark.
-        unquoted = delimiter == "\t" and line.count("\t") == width - 1
-        if cells is None or (unquoted and "\t" in "".join(cells)):
-            cells = line.split("\t") if unquoted else None
-            unread.extendleft(reversed(later))
-        yield number, cells

@@ -95,7 +95,7 @@ def _must_be_copied(word: str, language: Language) -> bool:
     return language.is_english and not _QUANTITIES.isdisjoint(word.split("-"))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _limits(word: str, in_source: int, language: Language) -> tuple[int, int, int]:
     """How often a word may come, its characters with a space, and whether it may come last."""
     chars, english = len(word) + language.uses_spaces, language.is_english

@@ -39,6 +39,9 @@ Lap = Callable[[str], None]
 class Engine(Protocol):
     """Runs the network: through ONNX Runtime, or eagerly as the reference."""
 
+    provider: str
+    """What really computes."""
+
     def encode(self, batch: Arrays, options: Options) -> Any:
         """Run both encoders; return the memory and each beam's first state."""
 

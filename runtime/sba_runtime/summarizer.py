@@ -1,39 +1,70 @@
 """The public way in."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
-from .bundle import BUILT_IN, PARSER_FOLDER, PARSER_GRAPH, Bundle
-from .devices import gpu_count, prepare_cuda
-from .engine import OnnxEngine
-from .errors import DeviceError, InputError, OptionError
+from .errors import ClosedError, InputError, OptionError
+from .gathering import Gatherer
 from .headline import Headline
+from .host import leaving_no_trace
+from .limits import MAX_THREADS, check_count, check_device, read_ahead, refusal
 from .options import MoreOptions, Options
-from .pipeline import Pipeline
 
 if TYPE_CHECKING:
-    from .parsing import Parser
+    from .pipeline import Pipeline
 
-MAX_THREADS = 256
-_WARM_UP = "The city council approved a new budget for schools on Tuesday, officials said."
+_GATHERED = 32  # For each thread. More would gain little, and make the first in a batch wait.
+
+
+class Loading(NamedTuple):
+    """What settles a loaded model."""
+
+    model: Path | None
+    device: str
+    threads: int
 
 
 class Summarizer:
     """Writes a headline for a news sentence, or for an article from its lead.
 
+    An instance is warm when it is made. Threads, event loops and forked processes may share it.
+
     Args:
         model: A folder that `sba-export` wrote; None for the built-in model.
         device: "cpu", "cuda", or "auto" for CUDA where it works. "cuda" never falls back.
-        threads: How many threads share a batch. One text takes one thread.
+        threads: The most threads that work at once, however many call. One text takes one.
+        max_waiting: The most `asummarize` calls that may wait for their turn.
+
+    Raises:
+        ModelError: The bundle is missing, damaged, unsafe or from a newer release.
+        DeviceError: The device cannot be used.
+        OptionError: An argument is out of range.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] | None = None, device: str = "auto", threads: int = 1
+        self,
+        model: str | os.PathLike[str] | None = None,
+        device: str = "auto",
+        threads: int = 1,
+        *,
+        max_waiting: int = 1024,
     ) -> None:
-        self._pipeline, self._device = open_pipeline(model, device, threads)
+        if not isinstance(model, str | os.PathLike | None):
+            raise OptionError(f"model must be a path or None, not {type(model).__name__}")
+        check_device(device)
+        check_count("threads", threads, MAX_THREADS)
+        check_count("max_waiting", max_waiting)
+        loading = Loading(None if model is None else Path(model).absolute(), device, threads)
+        self._begin(loading, max_waiting, *_load(loading))
+
+    def _begin(self, loading: Loading, max_waiting: int, pipeline: "Pipeline", device: str) -> None:
+        self._recipe = loading, max_waiting, os.urandom(16)
+        self._device = device
+        gatherer = Gatherer(pipeline.run, _GATHERED * loading.threads, max_waiting)
+        self._parts: tuple[Pipeline, Gatherer] | None = pipeline, gatherer
 
     @property
     def device(self) -> str:
@@ -48,9 +79,33 @@ class Summarizer:
         max_chars: int | None = None,
         **more: Unpack[MoreOptions],
     ) -> Headline:
-        """The headline for one text. A blank text gives a blank headline."""
+        """The headline for one text. A blank text gives a blank headline.
+
+        Raises:
+            InputError: The text is no `str`, or is past the limit on its size.
+        """
+        pipeline, _ = self._open_parts()
         options = Options(beam_size, max_words, max_chars, **more)
-        return self._pipeline.run([_checked(text)], options)[0]
+        return pipeline.run([_accepted(text)], options)[0]
+
+    async def asummarize(
+        self,
+        text: str,
+        beam_size: int = Options.beam_size,
+        max_words: int | None = None,
+        max_chars: int | None = None,
+        **more: Unpack[MoreOptions],
+    ) -> Headline:
+        """As `summarize`, off the event loop. Calls that wait at the same time share a batch.
+
+        Raises:
+            BusyError: `max_waiting` calls are waiting already.
+        """
+        import asyncio  # The caller has imported it; a program without a loop need not.
+
+        _, gatherer = self._open_parts()
+        options = Options(beam_size, max_words, max_chars, **more)
+        return await asyncio.wrap_future(gatherer.submit(_accepted(text), options))
 
     def summarize_batch(
         self,
@@ -60,9 +115,8 @@ class Summarizer:
         max_chars: int | None = None,
         **more: Unpack[MoreOptions],
     ) -> list[Headline]:
-        """A headline for each text, in input order."""
-        options = Options(beam_size, max_words, max_chars, **more)
-        return list(self._stream(texts, options))
+        """A headline for each text, in order. One past the size limit is blank, with an `error`."""
+        return list(self.summarize_iter(texts, beam_size, max_words, max_chars, **more))
 
     def summarize_iter(
         self,
@@ -73,57 +127,64 @@ class Summarizer:
         **more: Unpack[MoreOptions],
     ) -> Iterator[Headline]:
         """As `summarize_batch`, but lazy: it reads at most 512 texts ahead."""
-        return self._stream(texts, Options(beam_size, max_words, max_chars, **more))
+        self._open_parts()
+        options = Options(beam_size, max_words, max_chars, **more)
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
+            raise InputError(
+                f"expected several texts, got one {type(texts).__name__}; use summarize() for one"
+            )
+        chunks = read_ahead(map(_as_text, texts))
+        return (each for chunk in chunks for each in self._open_parts()[0].run(chunk, options))
 
-    def _stream(self, texts: Iterable[str], options: Options) -> Iterator[Headline]:
-        if isinstance(texts, str):
-            raise InputError("expected several texts, got one string; use summarize() for one")
-        return self._pipeline.stream(map(_checked, texts), options)
+    def close(self) -> None:
+        """Answer the calls that were accepted, and free the model. Later ones raise an error."""
+        parts, self._parts = self._parts, None
+        if parts:
+            parts[1].close()
+            _load_once.cache_clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> Any:
+        """A pickle holds the arguments, not the model."""
+        self._open_parts()
+        return self._recipe
+
+    def __setstate__(self, recipe: Any) -> None:
+        loading, max_waiting, identity = recipe
+        self._begin(loading, max_waiting, *_load_once(loading, identity))
+
+    def _open_parts(self) -> tuple["Pipeline", Gatherer]:
+        if not (parts := self._parts):
+            raise ClosedError
+        return parts
 
 
-def _checked(text: str) -> str:
+def _load(loading: Loading) -> tuple["Pipeline", str]:
+    with leaving_no_trace("numpy"):
+        from .opening import open_pipeline, warm_up
+    pipeline, device = open_pipeline(*loading)
+    warm_up(pipeline)
+    return pipeline, device
+
+
+@lru_cache(maxsize=1)
+def _load_once(loading: Loading, identity: bytes) -> tuple["Pipeline", str]:
+    """`pool.map(summarizer.summarize, texts)` unpickles the same instance for every text."""
+    return _load(loading)
+
+
+def _as_text(text: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"a text must be a str, not {type(text).__name__}")
     return text
 
 
-def check_threads(threads: int) -> None:
-    """Refuse a count that is out of range."""
-    if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
-        raise OptionError(f"threads must be a whole number from 1 to {MAX_THREADS}")
-
-
-def open_pipeline(
-    model: str | os.PathLike[str] | None, device: str, threads: int
-) -> tuple[Pipeline, str]:
-    """Load a bundle and warm it up; also return the device that it runs on."""
-    if device not in ("auto", "cpu", "cuda"):
-        raise OptionError(f"device must be auto, cpu or cuda, not {device!r}")
-    check_threads(threads)
-    if device == "cuda":
-        prepare_cuda()
-    bundle = Bundle.open(BUILT_IN if model is None else Path(model))
-    parser, vocabulary = _open_parser(bundle), bundle.vocabulary()
-
-    def start(place: str) -> tuple[Pipeline, str]:
-        pipeline = Pipeline(parser, vocabulary, OnnxEngine(bundle.path, place), threads)
-        pipeline.run([_WARM_UP], Options())  # cuDNN is loaded at the first run.
-        return pipeline, place
-
-    if device == "auto" and gpu_count():
-        try:
-            prepare_cuda()
-            return start("cuda")
-        except DeviceError as error:
-            logging.getLogger(__name__).warning("running on the CPU: %s", error)
-    return start("cpu" if device == "auto" else device)
-
-
-def _open_parser(bundle: Bundle) -> "Parser":
-    # Importing spaCy takes over a second, which `--help` or a wrong option need not wait for.
-    from .parsing import Parser
-
-    parser = Parser.load(bundle.path / PARSER_FOLDER)
-    if PARSER_GRAPH in bundle.manifest["files"]:
-        parser.use_graph(bundle.path / PARSER_GRAPH)
-    return parser
+def _accepted(text: str) -> str:
+    if reason := refusal(_as_text(text)):
+        raise InputError(reason)
+    return text

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
-from onnxruntime import InferenceSession
 from spacy.attrs import IDS
 from spacy.language import Language
 from spacy.pipeline import DependencyParser
@@ -16,6 +15,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
 from .features import Array
+from .ort import InferenceSession
 
 Layer = Model[Any, Any]
 _HASHES = 4  # thinc adds up this many rows of a table for each value.

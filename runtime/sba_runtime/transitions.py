@@ -10,12 +10,12 @@ from struct import Struct
 from typing import Any
 
 import numpy as np
-from onnxruntime import InferenceSession
 from spacy.attrs import LANG
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from .features import Array
+from .ort import InferenceSession
 from .token_network import Layer, TokenNetwork, parameter, parser_model
 
 _SLOTS = 8  # The tokens that spaCy's parser looks at in each state.

@@ -48,7 +48,7 @@ class Checkpoint:
             "training": self.training,
             "resume": self.resume,
         }
-        with replacing(path) as file:
+        with replacing(path, sole_writer=True) as file:
             torch.save(content, file)
 
     @classmethod

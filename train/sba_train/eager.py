@@ -33,6 +33,8 @@ def step_arguments(inputs: Mapping[str, Tensor]) -> tuple[Memory, Plan, State]:
 class EagerEngine:
     """An `Engine` that runs the modules from which the graphs are exported."""
 
+    provider = "PyTorch"
+
     def __init__(self, network: Sba) -> None:
         self.network = network.eval()
         self._device = network.decoder.log_epsilon.device

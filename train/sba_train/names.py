@@ -22,7 +22,7 @@ def free_words(corpus: Corpus, pipeline: str | None) -> Callable[[str], bool]:
     seen: Counter[str] = Counter()
     doubted: Counter[str] = Counter()
     if pipeline:
-        nlp = Parser.load(pipeline).nlp
+        nlp = Parser.load(pipeline, trusted=True).nlp
         sample = corpus.main[:: -(-len(corpus.main) // _TAGGED_SOURCES)]
         texts = (verbatim(pair.sentence).text for pair in corpus.pairs(sample))
         for doc in nlp.pipe(texts, batch_size=64):

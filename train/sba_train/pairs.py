@@ -106,7 +106,7 @@ class PairFile:
         return map(self._row, read_records(self.path, columns, self.encoding))
 
     def _row(self, record: Record) -> Row:
-        line, fields, fault = record
+        line, fields, _, fault = record
         source, target = self.source_column, self.target_column
         if target not in fields and target == "target" and "targets" in fields:
             target = "targets"

@@ -15,7 +15,7 @@ def pack(name: str | None) -> Files:
     """The parts of a pipeline that parsing needs, with its licences. None is the built-in one."""
     if name is None:
         return read_folder(BUILT_IN / PARSER_FOLDER)
-    nlp = Parser.load(name).nlp
+    nlp = Parser.load(name, trusted=True).nlp
     for part, component in nlp.components:
         if part != "parser" and "parser" not in getattr(component, "listening_components", ()):
             nlp.remove_pipe(part)

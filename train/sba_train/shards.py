@@ -43,7 +43,7 @@ def write_shard(path: Path, entries: Sequence[Entry]) -> None:
     """Write the file atomically."""
     ends = np.cumsum([len(entry.content) for entry in entries])
     index = np.array([(end, *entry[1:]) for end, entry in zip(ends, entries, strict=True)], INDEX)
-    with replacing(path) as file:
+    with replacing(path, sole_writer=True) as file:
         file.writelines(entry.content for entry in entries)
         file.write(index.tobytes() + len(index).to_bytes(_COUNT_BYTES, "little"))
 

@@ -46,7 +46,7 @@ def forms(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def stem(key: str) -> str:
     """What the inflections of a folded word share. Figures and marks are their own stems."""
     if not key.isalpha():

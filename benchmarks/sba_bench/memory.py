@@ -1,0 +1,49 @@
+"""Watch a `Summarizer`'s memory over a long life, in which every sentence brings new words."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from string import ascii_lowercase
+
+import psutil
+
+from sba_runtime import Summarizer
+
+from .figures import Row
+
+_REPLACED = re.compile(r"[A-Za-z]{7,}|(?<= )[A-Z][a-z]+|\d+")
+_ROUND, _ALONE = 100, 10
+
+
+def with_new_words(sentences: Sequence[str], seed: int = 0) -> Iterator[str]:
+    """The sentences, over and over, with each name, figure and long word invented anew."""
+    draw = random.Random(seed)
+
+    def invented(match: re.Match[str]) -> str:
+        if match[0].isdigit():
+            return str(draw.randrange(10**6))
+        word = "".join(draw.choices(ascii_lowercase, k=6)) + match[0][-2:].lower()
+        return word.title() if match[0][0].isupper() else word
+
+    return (_REPLACED.sub(invented, sentence) for sentence in cycle(sentences))
+
+
+def measure(summarizer: Summarizer, sentences: Sequence[str], count: int) -> Iterator[Row]:
+    """Resident memory from the start, after 1,000 sentences, ten times as many, and so on.
+
+    Of each hundred, ten are sent alone and the rest in two batches of random sizes.
+    """
+    texts, draw, process = with_new_words(sentences), random.Random(0), psutil.Process()
+    start = process.memory_info().rss
+    done = 0
+    for mark in [0, *(10**power for power in range(3, 12) if 10**power < count), count]:
+        while some := list(islice(texts, min(_ROUND, mark - done))):
+            for text in some[:_ALONE]:
+                summarizer.summarize(text)
+            cut = draw.randrange(_ALONE, _ROUND)
+            summarizer.summarize_batch(some[_ALONE:cut])
+            summarizer.summarize_batch(some[cut:])
+            done += len(some)
+        now = process.memory_info().rss
+        yield {"lines": done, "memory_mb": now / 1e6, "growth_mb": (now - start) / 1e6}
