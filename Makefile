@@ -10,7 +10,7 @@ demo: $(RUN)/installed
 	@$(RUN)/bin/sba-run examples/news.txt
 
 test: $(DEV)/installed
-	$(DEV)/bin/pytest
+	$(DEV)/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .
@@ -29,10 +29,11 @@ check-wheel: $(DEV)/installed
 	env/bin/sba-run "$(CURDIR)/examples/news.txt" | diff - expected.txt
 
 check-cuda: $(CUDA)/installed
-	$(CUDA)/bin/sba-bench cuda
+	$(CUDA)/bin/sba-bench cuda $(TEXT)
+	$(CUDA)/bin/sba-bench train --device cuda
 
 $(DEV)/installed: EXTRAS := [dev]
-$(CUDA)/installed: EXTRAS := [cuda]
+$(CUDA)/installed: EXTRAS := [cuda,train,bench]
 %/installed: pyproject.toml
 	@echo "Installing into $* ..." >&2
 	@$(PYTHON) -m venv $*

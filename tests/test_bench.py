@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 from dataclasses import asdict
-from itertools import count
+from itertools import count, islice
 
 import pytest
 
@@ -14,17 +14,18 @@ from helpers import (
     ROOT,
     assert_one_line_error,
     invented_pairs,
+    read_pairs,
     run,
     tiny_network,
     write_pairs,
 )
-from sba_bench import cuda, floor, timing
+from sba_bench import cuda, floor, memory, timing
 from sba_bench.figures import by_length, figures
 from sba_bench.latency import sweep
 from sba_bench.processes import python, watch
-from sba_bench.systems import OURS, Bench, Setting
-from sba_bench.targets import bulk_targets, latency_targets
-from sba_bench.texts import Text, read_sentences
+from sba_bench.systems import OURS, Setting
+from sba_bench.targets import bulk_targets, cuda_targets, latency_targets, memory_targets
+from sba_bench.texts import Text, read_sentences, with_new_words
 from sba_runtime import DeviceError, SbaError
 from sba_runtime.bundle import BUILT_IN
 from sba_runtime.devices import gpu_count
@@ -193,19 +194,29 @@ def test_train_times_both_ways_to_the_same_loss(tmp_path):
     assert float(rows["ours"]) == pytest.approx(float(rows["plain: packed"]), abs=2e-3)
 
 
-def test_the_device_check_passes_equal_systems_and_fails_others(tiny_bundle, tmp_path):
-    built_in, other = (
-        Bench(model, "cpu", tmp_path).open(OURS, Setting()) for model in (BUILT_IN, tiny_bundle)
-    )
-    printed = []
-    cuda.check({"first": built_in, "second": built_in}, TEXTS, printed.append)
-    assert len(re.findall(r" 8$", printed[0], re.MULTILINE)) == 4
-    with pytest.raises(DeviceError, match="agree on only"):
-        cuda.check({"first": built_in, "second": other}, TEXTS, printed.append)
+def test_the_device_check_can_be_rehearsed_and_fails_other_headlines(tmp_path, monkeypatch):
+    monkeypatch.setattr("sba_runtime.opening.ROWS", (1,))
+    pairs = read_pairs(write_pairs(tmp_path / "a.jsonl", zip(NEWS, NEWS, strict=True)))
+    report = cuda.measure(BUILT_IN, "cpu", pairs, 12, 1)
+    exact = [row for row in report["rows"] if row["system"] != "float16"]
+    assert [row["system"] for row in exact] == ["cpu", "float32", "session.run", "eager"] * 2
+    assert {(row["same_headlines"], row["rouge1"]) for row in exact} == {(12, exact[0]["rouge1"])}
+    assert len(cuda_targets(report)) == 8
+    cuda.check_agreement(report["rows"], 12)
+    exact[-3]["same_headlines"] = 10
+    with pytest.raises(DeviceError, match="agree on only 10"):
+        cuda.check_agreement(report["rows"], 12)
+
+
+def test_memory_is_watched_over_new_words(summarizer):
+    assert len({*" ".join(islice(with_new_words(NEWS), 80)).split()}) > 500
+    start, end = memory.measure(summarizer, NEWS, 30)
+    assert (start["lines"], end["lines"]) == (0, 30)
+    assert memory_targets(end)[0]["value"] == end["growth_mb"]
 
 
 def test_cuda_agrees_with_the_cpu_or_says_what_is_missing():
-    result = run("sba-bench", "cuda")
+    result = run("sba-bench", "cuda", "--lifetime", 1000)
     if gpu_count():
         assert result.returncode == 0, result.stderr
     else:

@@ -17,7 +17,7 @@ import pytest
 
 import sba_runtime
 from helpers import NEWS, TEXTS, texts_of
-from sba_bench.memory import with_new_words
+from sba_bench.texts import with_new_words
 from sba_runtime import ClosedError, DeviceError, InputError, SbaError, Summarizer, devices
 from sba_runtime.bundle import BUILT_IN, PARSER_FOLDER, WEIGHTS
 from sba_runtime.limits import MAX_TEXT

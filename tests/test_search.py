@@ -7,6 +7,7 @@ import pytest
 
 from helpers import VOCABULARY, search, sentence, tiny_network, training_batch
 from sba_export.samples import sample_sentence
+from sba_runtime.buckets import BucketEngine
 from sba_runtime.engine import OnnxEngine
 from sba_runtime.features import encode
 from sba_runtime.options import Options
@@ -19,11 +20,12 @@ SOURCE = sentence("Zorb cats 4.2 Yip cats", heads=[1, 1, 3, 1, 3])
 WORDS = {2: "cats", 3: "chase", 4: "mice", 5: "Zorb", 7: "4.2", 8: "Yip"}
 
 
-@pytest.fixture(params=["eager", "onnx"])
+@pytest.fixture(params=["eager", "onnx", "buckets"])
 def engine(request):
     if request.param == "eager":
         return EagerEngine(tiny_network())
-    return OnnxEngine(request.getfixturevalue("tiny_bundle"), "cpu")
+    bundle = request.getfixturevalue("tiny_bundle")
+    return OnnxEngine(bundle) if request.param == "onnx" else BucketEngine(bundle, "cpu")
 
 
 def exhaustive(network, longest, max_chars=99, penalty=0):
@@ -89,9 +91,9 @@ def test_a_sentence_alone_equals_it_in_a_batch_that_narrows(engine, beam):
 
 def test_kept_buffers_are_bounded_and_keep_options_apart(tiny_bundle, monkeypatch):
     monkeypatch.setattr("sba_runtime.engine._KEPT_SHAPES", 3)
-    engine, eager = OnnxEngine(tiny_bundle, "cpu"), EagerEngine(tiny_network())
-    for chars in (9, None, 9, 4, 14, None, 9):
-        options = Options(max_chars=chars, length_penalty=3)
+    engine, eager = OnnxEngine(tiny_bundle), EagerEngine(tiny_network())
+    for turn, chars in enumerate((9, None, 9, 4, 14, None, 9) * 2):
+        options = Options(2 + turn // 3, max_chars=chars, length_penalty=3 - turn % 2)
         assert_same(search(engine, [SOURCE], options)[0], search(eager, [SOURCE], options)[0])
         assert len(engine._idle) <= 3
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
+from cuda_kernels import assert_cuda_has_every_kernel
 from helpers import NEWS, VOCABULARY, sentence, tiny_network, training_batch
 from sba_export.writer import export
 from sba_runtime.explanation import Explainer
@@ -107,6 +108,7 @@ def test_each_variant_exports_and_runs(tmp_path, variant, additions):
     network = tiny_network(variant=variant, additions=additions)
     Checkpoint(network, VOCABULARY, pipeline_files.pack(None), {}).save(tmp_path / "a.pt")
     export(tmp_path / "a.pt", tmp_path / "a.sba", force=False, report=print)
+    assert_cuda_has_every_kernel(tmp_path / "a.sba")
     pipeline, _ = open_pipeline(tmp_path / "a.sba", "cpu", 1)
     alone = [pipeline.run([text], Options())[0].text for text in NEWS]
     assert all(alone)

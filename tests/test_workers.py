@@ -10,7 +10,8 @@ import pytest
 
 from helpers import command, run
 from sba_bench.texts import SENTENCES
-from sba_runtime.pipeline import BATCH_SIZE, shares
+from sba_runtime.pipeline import shares
+from sba_runtime.search import BATCH_SIZE
 
 LINES = [*SENTENCES.read_text().splitlines(), "", "Zelmora wins"]
 INPUT = "\n".join(LINES) + "\n"

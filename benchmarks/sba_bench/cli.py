@@ -13,16 +13,16 @@ from sba_runtime import Summarizer
 from sba_runtime.bundle import BUILT_IN
 from sba_runtime.console import DeviceOption, EncodingOption, ModelOption, hide_torch, new_app
 from sba_runtime.errors import InputError, OptionError, SbaError
-from sba_runtime.limits import MAX_BEAM_SIZE, MAX_THREADS
+from sba_runtime.limits import MAX_BEAM_SIZE, MAX_THREADS, check_device
 from sba_runtime.opening import open_pipeline
 from sba_runtime.options import Options
 from sba_runtime.workers import usable_cores
 from sba_train.pairs import PairFile, SourceColumn, TargetColumn
 
 from . import cuda, tables
-from .systems import PEERS, Bench, as_system
-from .targets import bulk_targets, memory_targets, service_targets
-from .texts import SENTENCES, Text, read_outputs, read_sentences
+from .systems import PEERS, Bench
+from .targets import bulk_targets, cuda_targets, memory_targets, service_targets
+from .texts import SENTENCES, read_outputs, read_sentences
 
 app = new_app(no_args_is_help=True, help="Measure a bundle on this machine.")
 
@@ -230,13 +230,19 @@ def train(
 
 @app.command(name="cuda")
 def check_cuda(
-    text: TextArgument = SENTENCES, model: ModelOption = None, encoding: EncodingOption = "utf-8"
+    text: TextArgument = SENTENCES,
+    model: ModelOption = None,
+    device: Annotated[
+        str, Option(help="A card like cuda:1, or cpu to rehearse without one.")
+    ] = "cuda",
+    sentences: Annotated[int, Option(min=1, help="To compare and time.")] = 1024,
+    lifetime: Annotated[int, Option(min=1, help="Sentences to watch memory over.")] = 100_000,
+    encoding: EncodingOption = "utf-8",
 ) -> None:
-    """Check that CUDA writes the CPU's headlines, and time both. Fails without a GPU."""
-    pairs = read_sentences(text, encoding)
-    on_gpu, on_cpu = (
-        as_system(open_pipeline(model, device, threads=1)[0], Options.beam_size)
-        for device in ("cuda", "cpu")
-    )
-    texts = [Text(pair.source, len(pair.source.split())) for pair in pairs]
-    cuda.check({"cpu": on_cpu, "cuda": on_gpu}, texts, print)
+    """Check that CUDA writes the CPU's headlines, and time it. Fails without a GPU."""
+    check_device(device := "cuda" if device == "auto" else device)
+    pairs = read_sentences(text, encoding, sentences)
+    report = cuda.measure(model or BUILT_IN, device, pairs, sentences, lifetime)
+    print(f"{report['card']}: {report['sentences']} sentences, beam {Options.beam_size}")
+    print(tables.table(report["rows"]), tables.targets_table(cuda_targets(report)), sep="\n\n")
+    cuda.check_agreement(report["rows"], report["sentences"])

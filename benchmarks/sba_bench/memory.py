@@ -1,32 +1,17 @@
 """Watch a `Summarizer`'s memory over a long life, in which every sentence brings new words."""
 
 import random
-import re
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
-from string import ascii_lowercase
+from itertools import islice
 
 import psutil
 
 from sba_runtime import Summarizer
 
 from .figures import Row
+from .texts import with_new_words
 
-_REPLACED = re.compile(r"[A-Za-z]{7,}|(?<= )[A-Z][a-z]+|\d+")
 _ROUND, _ALONE = 100, 10
-
-
-def with_new_words(sentences: Sequence[str], seed: int = 0) -> Iterator[str]:
-    """The sentences, over and over, with each name, figure and long word invented anew."""
-    draw = random.Random(seed)
-
-    def invented(match: re.Match[str]) -> str:
-        if match[0].isdigit():
-            return str(draw.randrange(10**6))
-        word = "".join(draw.choices(ascii_lowercase, k=6)) + match[0][-2:].lower()
-        return word.title() if match[0][0].isupper() else word
-
-    return (_REPLACED.sub(invented, sentence) for sentence in cycle(sentences))
 
 
 def measure(summarizer: Summarizer, sentences: Sequence[str], count: int) -> Iterator[Row]:

@@ -75,6 +75,9 @@ class _CountingEngine:
         self.provider = engine.provider
         self.steps: list[int] = []
 
+    def capacity(self, length: int, beam_size: int) -> int:
+        return self._engine.capacity(length, beam_size)
+
     def encode(self, batch: Arrays, options: Options) -> Any:
         return self._engine.encode(batch, options)
 

@@ -21,6 +21,8 @@ _COLUMNS = {
     "p90_ms": ("p90 ms", ".2f"),
     "p99_ms": ("p99 ms", ".2f"),
     "sentences_per_s": ("per s", ".0f"),
+    "network_ms": ("network ms", ".2f"),
+    "network_per_s": ("network per s", ".0f"),
     "mean_steps": ("steps", ".1f"),
     **{stage: (stage, ".0%") for stage in STAGES},
     "cold_start_s": ("start s", ".1f"),

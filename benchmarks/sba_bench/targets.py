@@ -1,8 +1,9 @@
-"""The project's speed and memory targets, which are set for the built-in model on a CPU."""
+"""The project's speed and memory targets, which are set for the built-in model."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from . import cuda
 from .figures import Row
 from .systems import EAGER, FLAN, OURS, TRANSFORMER, Setting
 
@@ -86,6 +87,35 @@ def service_targets(rows: Sequence[Row]) -> list[Row]:
 def memory_targets(last: Row) -> list[Row]:
     """The target for a long-lived `Summarizer`."""
     return [_at_most("growth, MB", last["growth_mb"], _LIFETIME_GROWTH_MB)]
+
+
+def cuda_targets(report: Mapping[str, Any]) -> list[Row]:
+    """The targets for a GPU, which are set for an H100. Times are of the network and search."""
+    alone, large = (
+        {row["system"]: row for row in report["rows"] if row["batch_size"] == size}
+        for size in (1, cuda.LARGE)
+    )
+    ours, batched = alone[cuda.FULL], large[cuda.FULL]
+    same = min(ours["same_headlines"], batched["same_headlines"]) / report["sentences"]
+    checks = [
+        _at_least("headlines equal to the CPU's, %", 100 * same, 100 * cuda.LEAST_AGREEMENT),
+        _at_most("one sentence, ms", ours["network_ms"], 1),
+        _at_least("large batches, sentences a second", batched["network_per_s"], 50_000),
+        _at_most("slowest new length over p50", report["new_length_ms"] / ours["network_ms"], 2),
+    ]
+    for peer, bound in ((cuda.PLAIN, 2), (EAGER, 5)):
+        if peer in alone:
+            ratio = alone[peer]["network_ms"] / ours["network_ms"]
+            checks.append(_at_least(f"one sentence, times as fast as {peer}", ratio, bound))
+    if EAGER in large:
+        ratio = batched["network_per_s"] / large[EAGER]["network_per_s"]
+        checks.append(_at_least(f"large batches, times as fast as {EAGER}", ratio, 2))
+    if "rouge1" in ours:
+        gap = max(abs(rows[cuda.HALF]["rouge1"] - ours["rouge1"]) for rows in (alone, large))
+        checks.append(_at_most("float16, ROUGE-1 from float32", gap, 0.1))
+    if "growth_mb" in report:
+        checks.append(_at_most("growth of GPU memory, MB", report["growth_mb"], 0))
+    return checks
 
 
 def _at_least(measure: str, value: float, bound: float) -> Row:

@@ -1,8 +1,11 @@
 """The sentences that a benchmark reads."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
 from pathlib import Path
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from sba_runtime.errors import InputError
@@ -10,6 +13,7 @@ from sba_runtime.reading import read_lines
 from sba_train.pairs import Pair, PairFile
 
 SENTENCES = Path(__file__).parent / "sentences.txt"
+_REPLACED = re.compile(r"[A-Za-z]{7,}|(?<= )[A-Z][a-z]+|\d+")
 
 
 class Text(NamedTuple):
@@ -32,6 +36,19 @@ def read_outputs(path: Path, encoding: str, pairs: int) -> list[str]:
     if len(lines) < pairs or any(map(str.strip, lines[pairs:])):
         raise InputError(f"{path} has {len(lines)} lines, but there are {pairs} pairs")
     return lines[:pairs]
+
+
+def with_new_words(sentences: Sequence[str], seed: int = 0) -> Iterator[str]:
+    """The sentences, over and over, with each name, figure and long word invented anew."""
+    draw = random.Random(seed)
+
+    def invented(match: re.Match[str]) -> str:
+        if match[0].isdigit():
+            return str(draw.randrange(10**6))
+        word = "".join(draw.choices(ascii_lowercase, k=6)) + match[0][-2:].lower()
+        return word.title() if match[0][0].isupper() else word
+
+    return (_REPLACED.sub(invented, sentence) for sentence in cycle(sentences))
 
 
 def write_lines(path: Path, sentences: Iterable[str]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from sba_runtime.features import encode
 from sba_runtime.options import Options
-from sba_runtime.pipeline import BATCH_SIZE, Pipeline
-from sba_runtime.search import search_batch
+from sba_runtime.pipeline import Pipeline
+from sba_runtime.search import BATCH_SIZE, search_batch
 
 
 def best_hypotheses(pipeline: Pipeline, texts: Sequence[str], options: Options) -> Iterator[str]:

@@ -10,8 +10,8 @@ from spacy.language import Language
 
 from sba_runtime.bundle import ATTENTION, PARSER_GRAPH
 from sba_runtime.devices import open_session, run_named
-from sba_runtime.engine import OnnxEngine
 from sba_runtime.features import Array, Arrays
+from sba_runtime.graphs import Graphs
 from sba_runtime.options import Options
 from sba_runtime.ort import InferenceSession
 from sba_runtime.search import beam_rows
@@ -68,7 +68,7 @@ class Parity:
 
 def compare(network: Sba, vocabulary: Vocabulary, nlp: Language, folder: Path) -> Parity:
     """Run both on single sentences and mixed batches, none of the shape that was traced."""
-    eager, graphs = EagerEngine(network), OnnxEngine(folder, "cpu")
+    eager, graphs = EagerEngine(network), Graphs(folder, "cpu", "float32", replays=False)
     replay = open_session(folder / ATTENTION, "cpu")
     batches = [
         _compare(eager, graphs, replay, vocabulary, lengths, beam) for lengths, beam in _CASES
@@ -94,7 +94,7 @@ def _compare_parser(nlp: Language, vocabulary: Vocabulary, graph: Path) -> float
 @torch.inference_mode()
 def _compare(
     eager: EagerEngine,
-    graphs: OnnxEngine,
+    graphs: Graphs,
     replay: InferenceSession,
     vocabulary: Vocabulary,
     lengths: tuple[int, ...],

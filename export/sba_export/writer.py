@@ -14,6 +14,7 @@ from sba_train import pipeline_files
 from sba_train.checkpoint import Checkpoint
 
 from .graphs import export_graphs
+from .halving import halved
 from .parity import TOLERANCE, Parity, compare
 from .parser_graph import can_export, token_graph
 from .weights import save_graphs
@@ -30,6 +31,9 @@ def export(source: Path, out: Path, *, force: bool, report: Callable[[Parity], N
         pipeline_files.unpack(checkpoint.parser_files, folder / bundle.PARSER_FOLDER)
         nlp = Parser.load(folder / bundle.PARSER_FOLDER).nlp
         graphs = export_graphs(checkpoint.network, checkpoint.vocabulary)
+        for name in bundle.SEARCH_GRAPHS:
+            half = halved(graphs[name], {"next_hidden"} if name == bundle.STEP else None)
+            graphs[bundle.graph_name(name, "float16")] = half
         if can_export(nlp):
             graphs[bundle.PARSER_GRAPH] = token_graph(nlp)
         weights = save_graphs(graphs, checkpoint.network, folder)
@@ -54,6 +58,7 @@ def _check_destination(out: Path, force: bool) -> None:
         return
     ours = {*bundle.GRAPHS, bundle.WEIGHTS, bundle.VOCABULARY, bundle.MANIFEST}
     optional = {bundle.PARSER_FOLDER, bundle.PARSER_GRAPH, ".DS_Store"}
+    optional |= {bundle.graph_name(name, "float16") for name in bundle.SEARCH_GRAPHS}
     names = {path.name for path in out.iterdir()} if out.is_dir() else set()
     if len(names.intersection(bundle.GRAPHS)) < 2 or names - ours - optional:  # One may be lost.
         raise OptionError(f"{out} exists and is not just a bundle; choose another --out")

@@ -19,13 +19,14 @@ _MOST_EXPLAINED = 1000  # A page of about 20 MB.
 class Model:
     """Unpickling one loads it again."""
 
-    def __init__(self, path: Path, device: str, options: Options) -> None:
+    def __init__(self, path: Path, device: str, compute_type: str, options: Options) -> None:
         self.path = path
-        self.pipeline, self.device = open_pipeline(path, device, threads=1)
+        self.pipeline, self.device = open_pipeline(path, device, 1, compute_type)
+        self._compute_type = compute_type
         self.options = options
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.path, self.device, self.options)
+        return Model, (self.path, self.device, self._compute_type, self.options)
 
     def answer(self, show: Show, texts: list[str]) -> list[Answer]:
         """One for each text, in order."""

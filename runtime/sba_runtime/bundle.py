@@ -21,9 +21,15 @@ PARSER_GRAPH = "parser_tokens.onnx"
 """Present only if the parser's architecture is one that export knows."""
 GRAPHS = ("encoder.onnx", "structure.onnx", "decoder_step.onnx", "attention.onnx")
 ENCODER, STRUCTURE, STEP, ATTENTION = GRAPHS
+SEARCH_GRAPHS = (ENCODER, STRUCTURE, STEP)
 BUILT_IN = (Path(__file__).parent / "built_in.sba" / MANIFEST).resolve().parent
 """Resolved, for installers that link each file to their cache."""
 _LITTER = (".", "thumbs.db", "desktop.ini")  # What file managers leave, and nothing reads.
+
+
+def graph_name(graph: str, compute_type: str) -> str:
+    """The file of one of the `SEARCH_GRAPHS`."""
+    return graph if compute_type == "float32" else graph.replace(".", f".{compute_type}.")
 
 
 def check_version(content: Any, kind: str, newest: int, path: Path) -> None:

@@ -3,6 +3,7 @@
 import codecs
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -16,18 +17,19 @@ from .bundle import BUILT_IN
 from .console import DeviceOption, EncodingOption, ModelOption, hide_torch, launch, new_app
 from .destination import check_destination, opened
 from .errors import OptionError
-from .limits import MAX_THREADS, check_count
+from .limits import MAX_THREADS, ComputeType, check_count
 from .options import Options
 from .reading import STANDARD_INPUT
 from .records import kind_by_name
 from .relay import Relay
 from .sources import InputFormat, Reading, Source, survey
 from .workers import Workers, usable_cores
-from .writing import JsonWriter, OutputFormat, TableWriter, TextWriter, Writer
+from .writing import Answer, JsonWriter, OutputFormat, TableWriter, TextWriter, Writer
 
 app = new_app()
 SOME_REFUSED = 3
 _DEFAULT_CORES = 8
+_DEFAULT_CORES_FOR_A_GPU = 4  # Each process takes memory on the card.
 
 
 @app.command()
@@ -52,6 +54,9 @@ def run(
     encoding: EncodingOption = "utf-8",
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    compute_type: Annotated[
+        ComputeType, Option(help="float16 can only be faster on a GPU.")
+    ] = "float32",
     beam_size: Annotated[int, Option(help="Hypotheses kept at each step.")] = Options.beam_size,
     max_words: Annotated[int | None, Option(help="The longest headline, in words.")] = None,
     max_chars: Annotated[int | None, Option(help="The longest headline, in characters.")] = None,
@@ -96,9 +101,9 @@ def run(
 
     from .answering import Explaining, Model  # A broken install is an error of one line.
 
-    loaded = Model(model, device, options)
-    if loaded.device != "cpu":
-        cores = 1  # A CUDA context does not survive a fork.
+    loaded = Model(model, device, compute_type, options)
+    on_cpu = loaded.device == "cpu"  # A CUDA context does not survive a fork.
+    cores = cores if on_cpu or threads else min(cores, _DEFAULT_CORES_FOR_A_GPU)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Leave no part-file.
     with ExitStack() as stack:
         file = stack.enter_context(opened(output))
@@ -108,12 +113,13 @@ def run(
         writer = _writer(format, first, columns | first.columns, options)
         if output and isinstance(writer, TableWriter) and not first.file.is_bare_utf8:
             file.write(codecs.BOM_UTF8)  # It came from a spreadsheet, which needs this to read it.
+        answer: Callable[[list[str]], list[Answer]]
         if explain:
             page = stack.enter_context(opened(explain))
             answer = partial(Explaining(loaded, page).answer, writer.show)
         else:
-            workers = stack.enter_context(Workers(partial(loaded.answer, writer.show), cores))
-            answer = partial(workers.run)
+            workers = Workers(partial(loaded.answer, writer.show), cores, may_fork=on_cpu)
+            answer = stack.enter_context(workers).run
         progress = stack.enter_context(_progress_bar(files, reading))
         relay = Relay(answer, writer, file, progress, live=on_disk != files)
         relay.run(chain([first], sources))

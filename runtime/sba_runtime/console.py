@@ -5,15 +5,28 @@ import os
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-from .errors import SbaError
+from .errors import OptionError, SbaError
 from .host import NO_TELEMETRY
+from .limits import check_device
+
+
+def _device(name: str) -> str:
+    try:
+        check_device(name)
+    except OptionError as error:
+        raise typer.BadParameter(str(error)) from None
+    return name
+
 
 DeviceOption = Annotated[
-    Literal["auto", "cpu", "cuda"], typer.Option(help="auto uses a GPU if there is one.")
+    str,
+    typer.Option(
+        parser=_device, metavar="auto|cpu|cuda[:N]", help="auto uses a GPU if there is one."
+    ),
 ]
 EncodingOption = Annotated[str, typer.Option(help="Of files without a byte-order mark.")]
 ModelOption = Annotated[

@@ -25,10 +25,10 @@ def report(model: Path, device: str) -> Iterator[tuple[str, str]]:
     if {"onnxruntime", "onnxruntime-gpu"} <= versions.keys():
         yield "warning", f"two builds of ONNX Runtime are installed; {REINSTALL}"
     try:
-        opened = open_pipeline(model, "cuda", threads=1)
+        opened = open_pipeline(model, "cuda" if device in ("auto", "cpu") else device, threads=1)
         yield "cuda", "works"
     except DeviceError as error:
-        if device == "cuda":
+        if device not in ("auto", "cpu"):
             raise
         opened = None
         yield "cuda", str(error)

@@ -1,10 +1,14 @@
 """The limits that docs/usage.md states."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Literal, get_args
 
 from .errors import OptionError
+
+ComputeType = Literal["float32", "float16"]
 
 MAX_TEXT = 1_000_000
 """In characters. A longer text is no story, but a file that was read the wrong way."""
@@ -38,5 +42,11 @@ def check_count(name: str, count: object, most: float = math.inf) -> None:
 
 def check_device(device: object) -> None:
     """Refuse what names no device."""
-    if device not in ("auto", "cpu", "cuda"):
-        raise OptionError(f"device must be auto, cpu or cuda, not {device!r}")
+    if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device):
+        raise OptionError(f"device must be auto, cpu, cuda or a card like cuda:1, not {device!r}")
+
+
+def check_compute_type(compute_type: object) -> None:
+    """Refuse one that no bundle has graphs for."""
+    if compute_type not in get_args(ComputeType):
+        raise OptionError(f"compute_type must be float32 or float16, not {compute_type!r}")

@@ -3,7 +3,7 @@
 from .errors import DeviceError, first_line
 from .host import leaving_no_trace
 
-__all__ = ["REINSTALL", "IOBinding", "InferenceSession", "OrtValue", "onnxruntime"]
+__all__ = ["REINSTALL", "IOBinding", "InferenceSession", "OrtValue", "RunOptions", "onnxruntime"]
 
 REINSTALL = (
     "run pip uninstall -y onnxruntime onnxruntime-gpu, which overwrite each other, and then "
@@ -13,6 +13,6 @@ REINSTALL = (
 try:
     with leaving_no_trace("onnxruntime"):
         import onnxruntime
-        from onnxruntime import InferenceSession, IOBinding, OrtValue
+        from onnxruntime import InferenceSession, IOBinding, OrtValue, RunOptions
 except ImportError as error:
     raise DeviceError(f"ONNX Runtime is broken ({first_line(error)}); {REINSTALL}") from None

@@ -13,15 +13,13 @@ from .limits import MAX_BEAM_SIZE, read_ahead, refusal
 from .options import Options
 from .rendering import Renderer
 from .rules import Rules
-from .search import Engine, Lap, ignore_lap, search_batch
+from .search import BATCH_SIZE, Engine, Lap, ignore_lap, search_batch
 from .turns import Turns
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from .parsing import Parser
 
-BATCH_SIZE = 16  # More would not stay in a CPU's cache.
-_BATCH_WORDS = 800  # Bounds the memory that long sentences take.
 _PARSED_AT_ONCE = 32
 _BEAM_A_HYPOTHESIS = 3
 
@@ -44,6 +42,7 @@ class Pipeline:
         self.parser = parser
         self.vocabulary = vocabulary
         self.engine = engine
+        self.threads = threads
         self._turns = Turns(threads)
         self.rules = Rules(vocabulary, parser.language)
         self.renderer = Renderer(vocabulary, parser.language)
@@ -66,7 +65,7 @@ class Pipeline:
             lap("rest")
             return found
 
-        if self._turns.count == 1 or len(parts := shares(texts, self._turns.count)) == 1:
+        if self.threads == 1 or len(parts := shares(texts, self.threads)) == 1:
             return headlines(texts)
         with ThreadPoolExecutor(len(parts)) as pool:
             return [headline for found in pool.map(headlines, parts) for headline in found]
@@ -112,7 +111,7 @@ class Pipeline:
     ) -> None:
         waiting = sorted(choices, key=lambda choice: -len(choice.sentence.words))
         while waiting:
-            size = min(BATCH_SIZE, _BATCH_WORDS // len(waiting[0].sentence.words))
+            size = self.engine.capacity(len(waiting[0].sentence.words), options.beam_size)
             group, waiting = waiting[:size], waiting[size:]
             sentences, sources = [each.sentence for each in group], [each.source for each in group]
             budgets = [each.budget for each in group]

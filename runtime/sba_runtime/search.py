@@ -7,10 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from .features import Array, Arrays, Source, collate
-from .options import Options
+from .options import MAX_HEADLINE_TOKENS, Options
 from .rules import Rules
 from .sentence import Sentence
 from .vocabulary import END
+
+BATCH_SIZE = 16
+_BATCH_WORDS = 800
 
 STATE = (
     "hidden",
@@ -27,6 +30,8 @@ RESULT = ("length", "choices", "endings")
 """What a search returns of its last state."""
 FOR_ALL = ("beam_size", "length_weights")
 """The step's inputs that do not have a row for each sentence."""
+BY_OPTIONS = ("chars_left", "length_weights")
+"""Those of the `start_arrays` that depend on more than the shapes."""
 HOST_INPUTS = ("beam_size",)
 """`TopK` reads its `k` on the host, on every provider."""
 
@@ -42,11 +47,19 @@ class Engine(Protocol):
     provider: str
     """What really computes."""
 
+    def capacity(self, length: int, beam_size: int) -> int:
+        """How many sentences of up to this length make a batch."""
+
     def encode(self, batch: Arrays, options: Options) -> Any:
         """Run both encoders; return the memory and each beam's first state."""
 
     def search(self, memory: Any, tables: Arrays, options: Options) -> Arrays:
         """Step until no hypothesis is left; return the `RESULT`."""
+
+
+def cpu_capacity(length: int, beam_size: int) -> int:
+    """More would not stay in the cache."""
+    return min(BATCH_SIZE, _BATCH_WORDS // length)
 
 
 def ignore_lap(stage: str) -> None:
@@ -86,12 +99,13 @@ def offsets(quotas: Array) -> Array:
 def start_arrays(tables: Arrays, options: Options) -> Arrays:
     """The step's inputs that no text changes: constants, and the state before any word."""
     sentences, beam, _ = tables["quotas"].shape
-    each, log = (sentences, beam, 1), (sentences, beam, options.steps)
+    steps = MAX_HEADLINE_TOKENS + 1
+    each, log = (sentences, beam, 1), (sentences, beam, steps)
     probabilities = np.zeros(each, np.float32)
     probabilities[:, 0] = 1  # One live hypothesis, or the beam would fill with copies of it.
     # The first word is charged for a space that it does not have, and 1 must be left over.
     chars = math.inf if options.max_chars is None else min(options.max_chars + 2, 1e9)
-    lengths = np.arange(1, options.steps + 2, dtype=np.float32)  # The ending counts too.
+    lengths = np.arange(1, steps + 2, dtype=np.float32)  # The ending counts too.
     return {
         "offsets": offsets(tables["quotas"]),
         "one_less": np.full(each, -1, np.float32),

@@ -10,7 +10,15 @@ from .errors import ClosedError, InputError, OptionError
 from .gathering import Gatherer
 from .headline import Headline
 from .host import leaving_no_trace
-from .limits import MAX_THREADS, check_count, check_device, read_ahead, refusal
+from .limits import (
+    MAX_THREADS,
+    ComputeType,
+    check_compute_type,
+    check_count,
+    check_device,
+    read_ahead,
+    refusal,
+)
 from .options import MoreOptions, Options
 
 if TYPE_CHECKING:
@@ -25,6 +33,7 @@ class Loading(NamedTuple):
     model: Path | None
     device: str
     threads: int
+    compute_type: ComputeType
 
 
 class Summarizer:
@@ -34,8 +43,9 @@ class Summarizer:
 
     Args:
         model: A folder that `sba-export` wrote; None for the built-in model.
-        device: "cpu", "cuda", or "auto" for CUDA where it works. "cuda" never falls back.
+        device: "cpu", "cuda", a card like "cuda:1", or "auto" for CUDA where it works.
         threads: The most threads that work at once, however many call. One text takes one.
+        compute_type: "float16" halves the network's precision, which can only pay on a GPU.
         max_waiting: The most `asummarize` calls that may wait for their turn.
 
     Raises:
@@ -50,14 +60,17 @@ class Summarizer:
         device: str = "auto",
         threads: int = 1,
         *,
+        compute_type: ComputeType = "float32",
         max_waiting: int = 1024,
     ) -> None:
         if not isinstance(model, str | os.PathLike | None):
             raise OptionError(f"model must be a path or None, not {type(model).__name__}")
         check_device(device)
+        check_compute_type(compute_type)
         check_count("threads", threads, MAX_THREADS)
         check_count("max_waiting", max_waiting)
-        loading = Loading(None if model is None else Path(model).absolute(), device, threads)
+        path = None if model is None else Path(model).absolute()
+        loading = Loading(path, device, threads, compute_type)
         self._begin(loading, max_waiting, *_load(loading))
 
     def _begin(self, loading: Loading, max_waiting: int, pipeline: "Pipeline", device: str) -> None:
@@ -68,7 +81,7 @@ class Summarizer:
 
     @property
     def device(self) -> str:
-        """Where the network really runs: "cpu" or "cuda"."""
+        """Where the network really runs: "cpu", "cuda", or the card that was named."""
         return self._device
 
     def summarize(

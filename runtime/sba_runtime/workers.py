@@ -35,8 +35,11 @@ class Workers(Generic[Item, Answer]):
     The job answers a list of lines. Where processes are not forked, it must pickle.
     """
 
-    def __init__(self, job: Callable[[list[Item]], list[Answer]], count: int) -> None:
+    def __init__(
+        self, job: Callable[[list[Item]], list[Answer]], count: int, *, may_fork: bool = True
+    ) -> None:
         self._job = job
+        self._method = _START_METHOD if may_fork else "spawn"
         self._count = min(count, _MOST)
         self._lines = 0
         self._pool: ProcessPoolExecutor | None = None
@@ -51,11 +54,7 @@ class Workers(Generic[Item, Answer]):
     def run(self, lines: list[Item]) -> list[Answer]:
         """The job's answers, in order."""
         self._lines += len(lines)
-        if (
-            self._count > 1
-            and not self._pool
-            and self._lines >= _LINES_WORTH_A_START[_START_METHOD]
-        ):
+        if self._count > 1 and not self._pool and self._lines >= _LINES_WORTH_A_START[self._method]:
             self._start()
         if not self._pool:
             return self._job(lines)
@@ -74,7 +73,7 @@ class Workers(Generic[Item, Answer]):
     def _start(self) -> None:
         """Start the other processes or, where the system will not have them, go on alone."""
         gc.freeze()  # A collection would write to every shared page, and so copy it.
-        context = multiprocessing.get_context(_START_METHOD)
+        context = multiprocessing.get_context(self._method)
         try:
             pool = ProcessPoolExecutor(self._count - 1, context, _begin, (self._job,))
             pool.submit(_work, [])  # This forks them all.

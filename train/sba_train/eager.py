@@ -7,7 +7,7 @@ from torch import Tensor
 
 from sba_runtime.features import Arrays
 from sba_runtime.options import Options
-from sba_runtime.search import RESULT, beam_rows, start_arrays
+from sba_runtime.search import RESULT, beam_rows, cpu_capacity, start_arrays
 
 from .network import Sba
 from .network.beam import BeamStep, Plan, State
@@ -34,6 +34,7 @@ class EagerEngine:
     """An `Engine` that runs the modules from which the graphs are exported."""
 
     provider = "PyTorch"
+    capacity = staticmethod(cpu_capacity)
 
     def __init__(self, network: Sba) -> None:
         self.network = network.eval()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, distributed
 
+from sba_runtime.devices import place_of
 from sba_runtime.errors import DeviceError
 
 
@@ -26,14 +27,15 @@ class Team(NamedTuple):
             rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
             local = int(os.environ.get("LOCAL_RANK", 0))
         gpus = 0 if device == "cpu" else torch.cuda.device_count()
-        if device == "cuda" and not gpus:
+        if device.startswith("cuda") and not gpus:
             raise DeviceError(
                 "PyTorch sees no CUDA device; install a CUDA build of torch and NVIDIA's driver, "
                 "or use --device cpu"
             )
-        if gpus and local >= gpus:
-            raise DeviceError(f"this machine has {gpus} GPUs; start no more processes than that")
-        return cls(torch.device("cuda", local) if gpus else torch.device("cpu"), rank, size)
+        card = place_of(device)[1] + local
+        if gpus and card >= gpus:
+            raise DeviceError(f"there is no cuda:{card}: this machine has {gpus} GPUs")
+        return cls(torch.device("cuda", card) if gpus else torch.device("cpu"), rank, size)
 
     @property
     def leads(self) -> bool:
