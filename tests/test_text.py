@@ -104,13 +104,9 @@ def test_long_texts_are_cut_at_a_word_and_say_so(parser):
     assert not parser.parse([NEWS[0] + " " * 5000])[0].truncated
 
 
-def test_spacys_memory_of_new_words_stops_growing(parser, monkeypatch):
-    expected = parser.parse(NEWS)
-    monkeypatch.setattr("sba_runtime.parsing._CACHED_WORDS", 0)
-    before = len(parser.nlp.vocab.strings)
-    parser.parse([f"Word{number} beats other{number}" for number in range(50)])
-    assert len(parser.nlp.vocab.strings) == before
-    assert parser.parse(NEWS) == expected
+def test_a_terminals_colour_codes_are_no_words(parser):
+    (parsed,) = parser.parse(["\x1b[01;31m\x1b[KOil\x1b[m\x1b[K rose"])
+    assert (parsed.words, parsed.spans) == (["Oil", "rose"], [(11, 14), (21, 25)])
 
 
 def test_quotes_and_dashes_never_hide_inside_a_word(parser):

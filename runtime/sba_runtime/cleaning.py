@@ -13,6 +13,7 @@ MAX_CHARACTERS = 1000
 MAX_SCANNED = 20 * MAX_CHARACTERS  # Leaves room for indentation and decomposed accents.
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs"})
 _BROKEN_AT_HYPHEN = re.compile(r"[^\W\d]-[ \t]{0,9}[\r\n]\s{0,20}[^\W\d]")  # By hard wrapping.
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")  # As grep --color leaves in a pipe.
 _JOINERS = "\u200c\u200d"  # Part of the spelling in emoji and in some scripts.
 
 
@@ -62,7 +63,10 @@ def _rewrite(original: str) -> tuple[str, list[int], list[int]]:
     characters: list[str] = []
     starts: list[int] = []
     ends: list[int] = []
+    colours = {at for code in _COLOUR_CODE.finditer(original) for at in range(*code.span())}
     for place, character in enumerate(original):
+        if place in colours:
+            continue
         if character.isspace():
             if not characters or characters[-1] == " ":
                 continue

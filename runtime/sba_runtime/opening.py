@@ -25,6 +25,7 @@ _SAMPLE = """The city council approved a $4.5 million budget for schools on Tues
     open the two that it closed in March after inspectors accused a builder of using weak concrete ,
     according to officials who spoke at a hearing in the old town hall""".split()
 _USUAL_LENGTHS = range(10, 56)
+_COMMON_WORDS = 4500
 _LEAST_AGREEMENT = 0.75  # Rounding tips a few close calls; a fault garbles them all.
 
 
@@ -80,6 +81,9 @@ def in_buckets(on_cpu: Pipeline, engine: BucketEngine) -> Pipeline:
 
 def warm_up(pipeline: Pipeline) -> None:
     """Take now the time and the memory that a service's first calls would take."""
+    words = [*pipeline.vocabulary.outputs, *pipeline.vocabulary.inputs][:_COMMON_WORDS]
+    for first in range(0, len(words), MAX_WORDS):  # spaCy keeps the words that it meets first.
+        pipeline.parser.split(" ".join(words[first : first + MAX_WORDS]))
     for length in _USUAL_LENGTHS:
         pipeline.run([_sample(length)], Options())
     lengths = [*_USUAL_LENGTHS, *range(MAX_WORDS, _USUAL_LENGTHS.stop, -3)]

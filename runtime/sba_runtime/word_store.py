@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from spacy.language import Language
 
 _KEPT = 6000  # Strings, of which a word has two or three. The first that come are the commonest.
-_PASSING = 3000
+_PASSING = 2000
 
 
 class WordStore:
