@@ -51,12 +51,15 @@ def test_threads_get_what_serial_calls_get(summarizer, two_threads):
 
 def test_no_more_than_threads_work_at_once(two_threads, monkeypatch):
     engine = two_threads._parts[0].engine
-    search, working, most = engine.search, set(), []
+    search, working, most, both = engine.search, set(), [], threading.Event()
 
     def watched(*arguments):
         working.add(threading.get_ident())
         most.append(len(working))
-        time.sleep(0.005)
+        if len(working) > 1:
+            both.set()
+        both.wait(60)
+        time.sleep(0.02)
         working.remove(threading.get_ident())
         return search(*arguments)
 
@@ -93,6 +96,32 @@ def test_closing_frees_the_model_and_refuses_later_calls():
     for use in (summarizer.summarize, summarizer.summarize_batch, lambda _: next(late)):
         with pytest.raises(ClosedError, match="closed"):
             use(NEWS[0])
+
+
+def test_a_batch_that_is_under_way_outlasts_closing():
+    def texts():
+        yield from ["Hi"] * 600
+        summarizer.close()
+        yield "Ho"
+
+    summarizer = Summarizer(device="cpu")
+    assert texts_of(summarizer.summarize_batch(texts())) == ["Hi"] * 600 + ["Ho"]
+
+
+def test_it_works_after_the_main_thread_has_returned():
+    script = """
+import asyncio, sys, threading
+sys.modules["torch"] = None
+from sba_runtime import Summarizer
+summarizer = Summarizer(device="cpu", threads=2)
+
+def serve():
+    threading.main_thread().join()
+    print(asyncio.run(summarizer.asummarize("Hi")), len(summarizer.summarize_batch(["Ho"] * 40)))
+
+threading.Thread(target=serve).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Hi 40\n"
 
 
 def test_a_text_past_the_limit_is_refused_and_keeps_its_place(summarizer):
@@ -165,6 +194,7 @@ def test_cuda_after_a_fork_says_what_to_do(monkeypatch):
     monkeypatch.setattr(devices, "_cuda_process", os.getpid() + 1)
     with pytest.raises(DeviceError, match=r"after a fork.*--preload"):
         Summarizer(device="cuda")
+    assert Summarizer().device == "cpu"
 
 
 HOST = """

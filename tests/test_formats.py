@@ -130,6 +130,17 @@ def test_several_files_and_other_formats(run, tmp_path, first, second):
     ]
 
 
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize("heading", ["Date\n(UTC)", "Name, full", 'a "b"'])
+@pytest.mark.parametrize("place", range(3))
+def test_awkward_headings_and_cells_come_back(run, delimiter, heading, place):
+    rows = [["id", "text"], ["  1", "Hi\n\tthere"], ["2", "Ho"]]
+    for row, cell in zip(rows, [heading, " a", "b"], strict=True):
+        row.insert(place, cell)
+    printed = run("--field", "text", stdin=as_table(rows, delimiter))
+    assert [row[:3] for row in cells(printed, delimiter)] == rows
+
+
 def test_a_single_column_may_hold_commas(run, tmp_path, first, second):
     (tmp_path / "a.csv").write_text(f'text\n{NEWS[0]}\n""\n\n"{NEWS[1]}"\n')
     assert [row[:2] for row in cells(run("a.csv"))[1:]] == [
@@ -170,6 +181,7 @@ def test_refused_rows_keep_their_places(run, first, second):
     assert [row[2] for row in rows[1:]] == ["", "", second]
     assert rows[1][0] == "1" and rows[1][3].endswith("1,a,b")
     assert rows[2][3].endswith('2,"open" end')
+    assert "no field 'text'" in run("--field", "text", stdin="id,by,text\n1,Hi\n", code=3)
 
 
 def test_a_row_past_the_limit_is_not_held(run, monkeypatch, first):
@@ -189,15 +201,16 @@ def test_a_row_past_the_limit_is_not_held(run, monkeypatch, first):
         ("a.csv", b"id,lead\n1,x\n", r"'id', 'lead'.*--field"),
         ("a.jsonl", b'{"lead": "x"}\n', r"found 'lead'.*--field"),
         ("a.json", b'[\n{"text": "x"},\n{"text": "y"},\n]', "one object"),
+        ("a.csv", b"id,type,body\n1,photo,\n2,text,x\n", r"'id', 'type', 'body'.*--field"),
         ("a.csv", b"text,Text\n", "2 columns named"),
         ("a.xlsx", b"PK\3\4", "save its sheet as CSV"),
         ("a.txt", b"\x7fELF\0\0", "not text"),
-        ("a.txt", b"one\n" * 40_000 + b"caf\xe9 x\n", r"line 40001.*--encoding"),
+        ("a.txt", (b" " * 99 + b"\n") * 2000 + b"caf\xe9 x\n", r"line 2001.*--encoding"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_read_leaves_the_output_alone(run, tmp_path, name, content, message):
-    (tmp_path / name).write_bytes(content.replace(b"one", b"   "))
+    (tmp_path / name).write_bytes(content)
     (tmp_path / "out").write_text("earlier")
     with pytest.raises(SbaError, match=message):
         run(name, "-o", "out")
@@ -220,6 +233,9 @@ def test_the_output_replaces_only_what_it_should(run, tmp_path):
     run("a.txt", "-o", "pipe")
     assert os.read(reader, 99) == b"Ho\n"
     os.close(reader)
+    with (tmp_path / "a.txt").open("a") as log:
+        run("-o", f"/dev/fd/{log.fileno()}", stdin="Hi")
+    assert (tmp_path / "a.txt").read_text() == "Ho\nHi\n"
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -84,6 +84,7 @@ def test_a_long_text_says_that_it_was_cut(summarizer):
     [
         lambda s: s.summarize(None),
         lambda s: s.summarize("x", beam_size=0),
+        lambda s: s.summarize("x", beam_size=True),
         lambda s: s.summarize("x", max_chars=0),
         lambda s: s.summarize("x", length_penalty=float("nan")),
         lambda s: s.summarize("x", num_hypotheses=0),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from . import page
+from .console import hide_torch
 from .errors import InputError
 from .explanation import Explainer
 from .headline import Headline
@@ -20,6 +21,7 @@ class Model:
     """Unpickling one loads it again."""
 
     def __init__(self, path: Path, device: str, compute_type: str, options: Options) -> None:
+        hide_torch()
         self.path = path
         self.pipeline, self.device = open_pipeline(path, device, 1, compute_type)
         self._compute_type = compute_type

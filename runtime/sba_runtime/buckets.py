@@ -1,9 +1,8 @@
 """The search on a GPU: batches are padded to a few shapes, whose steps replay as CUDA graphs."""
 
+import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,16 +13,15 @@ from .features import GROUP_INPUTS, Array, Arrays
 from .graphs import Graphs
 from .options import Options
 from .sentence import MAX_WORDS
+from .side_thread import Result, SideThread
 from .vocabulary import UNKNOWN
 
-ROWS = (1, 8, 64, 512)
+ROWS = (1, 8, 32, 128, 512)
 LENGTHS = (32, 56, MAX_WORDS)
 _MOST_BEAMS = 3  # Each has a captured graph and buffers for every shape.
 
-_gpu_thread = ThreadPoolExecutor(1, "sba-gpu")
+_gpu_thread = SideThread("sba-gpu")
 """ONNX Runtime keeps captured graphs for each thread, and another's CUDA calls spoil a capture."""
-
-Result = TypeVar("Result")
 
 
 def on_gpu_thread(work: Callable[[], Result]) -> Result:
@@ -44,11 +42,12 @@ class BucketEngine:
         self._graphs = on_gpu_thread(lambda: Graphs(folder, device, compute_type, replays=True))
         self.provider = self._graphs.provider
         self._kept: dict[int, dict[tuple[int, ...], Search]] = {Options.beam_size: {}}
+        weakref.finalize(self, _gpu_thread.submit, vars(self).clear)  # Freeing calls CUDA too.
 
     @staticmethod
     def capacity(length: int, beam_size: int) -> int:
-        """Wide beams take as much memory as the usual one."""
-        return min(ROWS[-1], ROWS[-1] * Options.beam_size // beam_size)
+        """Wide beams take no more memory than the usual one."""
+        return max(rows for rows in ROWS if rows * beam_size <= ROWS[-1] * Options.beam_size)
 
     def encode(self, batch: Arrays, options: Options) -> Arrays:
         """The encoders fill buffers that all threads share, so they run with the search."""

@@ -83,7 +83,6 @@ def run(
 ) -> None:
     """Write a headline for each line or row. Exit code 3 says that some were refused."""
     model = model or BUILT_IN
-    hide_torch()
     if info:
         _print_info(model, device)
         return
@@ -131,6 +130,7 @@ def run(
 def _print_info(model: Path, device: str) -> None:
     from .info import report
 
+    hide_torch()
     for name, fact in report(model, device):
         print(f"{name:16}{fact if fact.isprintable() else ascii(fact)}", flush=True)
 

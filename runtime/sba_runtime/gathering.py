@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from itertools import islice
 
 from .errors import BusyError, ClosedError
 from .forks import ForkSafe
 from .headline import Headline
 from .options import Options
+from .side_thread import SideThread
 
 Run = Callable[[Sequence[str], Options], list[Headline]]
 _Calls = dict[Future[Headline], str]
@@ -27,7 +28,7 @@ class Gatherer(ForkSafe):
     def start_afresh(self) -> None:
         self._waiting: dict[Future[Headline], tuple[str, Options]] = {}  # The oldest come first.
         self._lock = threading.RLock()  # Collecting a dropped task can cancel its call.
-        self._thread = ThreadPoolExecutor(1, "sba-summarizer")
+        self._thread = SideThread("sba-summarizer")
         self._is_working = False
 
     def submit(self, text: str, options: Options) -> Future[Headline]:
@@ -52,7 +53,7 @@ class Gatherer(ForkSafe):
         """Take no more calls, and answer those that were taken."""
         with self._lock:
             self._closed = True
-        self._thread.shutdown()
+        self._thread.stop()
 
     def _forget(self, future: Future[Headline]) -> None:
         if future.cancelled():

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from numbers import Integral
 from typing import Literal, get_args
 
 from .errors import OptionError
@@ -35,7 +36,7 @@ def read_ahead(texts: Iterable[str]) -> Iterator[list[str]]:
 
 def check_count(name: str, count: object, most: float = math.inf) -> None:
     """Refuse an option that is not a whole number in its range."""
-    if not isinstance(count, int) or not 1 <= count <= most:
+    if not isinstance(count, Integral) or isinstance(count, bool) or not 1 <= int(count) <= most:
         bounds = "of at least 1" if most == math.inf else f"from 1 to {most}"
         raise OptionError(f"{name} must be a whole number {bounds}")
 

@@ -47,15 +47,15 @@ def open_pipeline(
     except Exception as error:  # Hashes do not show that the files belong together.
         raise ModelError(f"{bundle.path} does not run: {first_line(error)}") from error
 
-    if device == "auto" and gpu_count():
-        try:
+    if device not in ("auto", "cpu"):
+        return in_buckets(on_cpu, BucketEngine(bundle.path, device, compute_type)), device
+    try:
+        if device == "auto" and gpu_count():
             prepare_cuda("cuda")
             return in_buckets(on_cpu, BucketEngine(bundle.path, "cuda", compute_type)), "cuda"
-        except DeviceError as error:
-            logging.getLogger(__name__).warning("running on the CPU: %s", error)
-    if device in ("auto", "cpu"):
-        return on_cpu, "cpu"
-    return in_buckets(on_cpu, BucketEngine(bundle.path, device, compute_type)), device
+    except DeviceError as error:
+        logging.getLogger(__name__).warning("running on the CPU: %s", error)
+    return on_cpu, "cpu"
 
 
 def in_buckets(on_cpu: Pipeline, engine: BucketEngine) -> Pipeline:

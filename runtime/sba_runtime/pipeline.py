@@ -1,7 +1,6 @@
 """Texts to headlines, stage by stage, on any engine."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -14,6 +13,7 @@ from .options import Options
 from .rendering import Renderer
 from .rules import Rules
 from .search import BATCH_SIZE, Engine, Lap, ignore_lap, search_batch
+from .side_thread import SideThread
 from .turns import Turns
 from .vocabulary import Vocabulary
 
@@ -67,8 +67,9 @@ class Pipeline:
 
         if self.threads == 1 or len(parts := shares(texts, self.threads)) == 1:
             return headlines(texts)
-        with ThreadPoolExecutor(len(parts)) as pool:
-            return [headline for found in pool.map(headlines, parts) for headline in found]
+        helpers = [(SideThread("sba-batch"), partial(headlines, part)) for part in parts[1:]]
+        others = [thread.submit(work) for thread, work in helpers]
+        return headlines(parts[0]) + [headline for found in others for headline in found.result()]
 
     def choose(self, texts: Sequence[str], options: Options) -> list[Choice]:
         """Search for each text until it has its hypotheses, or no search is left to try."""

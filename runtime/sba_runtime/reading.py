@@ -19,7 +19,7 @@ from .limits import MAX_ROW
 
 STANDARD_INPUT = Path("-")
 _CHUNK_BYTES = 1 << 17
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 class TextFile:
@@ -79,7 +79,7 @@ class TextFile:
 
     def _texts(self) -> Iterator[str]:
         with _open(self.path) as stream:
-            if self.path.suffix.lower() in _WORKBOOKS:
+            if self.path.suffix.lower() in WORKBOOKS:
                 raise InputError(f"{self.name} is a workbook, not text; save its sheet as CSV")
             chunks = iter(partial(stream.read1, _CHUNK_BYTES), b"")
             texts, self._used = webencodings.iter_decode(chunks, self._codec, errors="strict")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
@@ -26,6 +27,8 @@ _KINDS: dict[str, Kind] = {
 }
 _DELIMITERS = "\t,;|"
 _MOST_LINES_ABOVE_HEADER = 20
+_LONGEST_HEADER = 1_000_000
+_OPEN_CELL = re.compile(rf'(?:^|[{_DELIMITERS}]) ?"[^"]*+$')
 _MOST_LINES_IN_A_ROW = 10_000  # Bounds what a stray quotation mark makes us read again.
 _TOO_LONG = f"the row has over {MAX_ROW:,} characters"
 
@@ -95,9 +98,9 @@ class Table:
     def __init__(self, name: str, lines: Lines, wanted: Sequence[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW))  # A cell can be an article.
         self._lines = lines
-        line, self.delimiter = _find_header(name, lines, wanted)
-        self._is_spaced = f"{self.delimiter} " in line
-        self._header = _cells(line, self.delimiter)
+        row, self.delimiter = _find_header(name, lines, wanted)
+        self._header = _cells(row, self.delimiter)
+        self._is_spaced = self._header != next(csv.reader(row, delimiter=self.delimiter))
         self.columns = _keyed(self._header)
         """Each column's heading, by a key that differs from it if it is blank or comes twice."""
         self.wanted: dict[str, str] = {}
@@ -155,23 +158,32 @@ class Table:
             (number, line), *later = taken
             # A script's TSV has no quoting, so a cell there may well start with a quotation mark.
             unquoted = delimiter == "\t" and line.count("\t") == width - 1
-            if cells is None or (unquoted and "\t" in "".join(cells)):
+            are_rows = all(text.count("\t") == width - 1 for _, text in later if text)
+            if cells is None or (unquoted and are_rows and "\t" in "".join(cells)):
                 unread.extendleft(reversed(later))
                 yield number, line, line.split("\t") if unquoted else None
             else:
                 yield number, "\n".join(text for _, text in taken), cells
 
 
-def _find_header(name: str, lines: Lines, wanted: Sequence[str]) -> tuple[str, str]:
-    """The first line that has the columns, and the delimiter that gives it the most."""
+def _find_header(name: str, lines: Lines, wanted: Sequence[str]) -> tuple[list[str], str]:
+    """The lines of the first row that has the columns, and the delimiter that gives it the most.
+
+    Right below a row that is as wide, one is data that happens to hold a column's name.
+    """
     likeliest: list[str] = []
-    for _, line in islice(lines, _MOST_LINES_ABOVE_HEADER):
-        splits = {delimiter: _cells(line, delimiter) for delimiter in _DELIMITERS}
+    widest = dict.fromkeys(_DELIMITERS, 0)  # Since the last blank row.
+    for row in _top_rows(lines):
+        splits = {delimiter: _cells(row, delimiter) for delimiter in _DELIMITERS}
         for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if set(map(_plain, wanted)) <= set(map(_plain, cells)):
-                return line, delimiter
-            if len(likeliest) < 2 and not line.startswith("sep=") and sum(map(bool, cells)) > 1:
-                likeliest = cells
+            filled = sum(map(bool, cells))
+            if widest[delimiter] < max(filled, 2) and {*map(_plain, wanted)} <= {
+                *map(_plain, cells)
+            }:
+                return row, delimiter
+            if not row[0].startswith("sep="):
+                widest[delimiter] = filled and max(widest[delimiter], filled)
+                likeliest = likeliest or (cells if filled > 1 else [])
     found = ", ".join(repr(heading[:30]) for heading in likeliest[:8])
     raise HeaderError(
         f"{name} has no header with the column{'s' * (len(wanted) > 1)} "
@@ -180,8 +192,18 @@ def _find_header(name: str, lines: Lines, wanted: Sequence[str]) -> tuple[str, s
     )
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[:MAX_ROW]], delimiter=delimiter, skipinitialspace=True))
+def _top_rows(lines: Lines) -> Iterator[list[str]]:
+    """A heading in quotation marks can run over several lines."""
+    row: list[str] = []
+    for _, line in islice(lines, _MOST_LINES_ABOVE_HEADER):
+        row.append(line[:_LONGEST_HEADER] + "\n")
+        if not ((text := "".join(row)).count('"') % 2 and _OPEN_CELL.search(text)):
+            yield row
+            row = []
+
+
+def _cells(row: list[str], delimiter: str) -> list[str]:
+    return next(csv.reader(row, delimiter=delimiter, skipinitialspace=True))
 
 
 def _keyed(header: list[str]) -> dict[str, str]:

@@ -93,7 +93,7 @@ class Source:
         text = record.raw if self.format == "article" else record.fields.get(self._field)
         if record.fault:
             reason: str | None = record.fault
-        elif self.format == "jsonl" and self._field not in record.fields:
+        elif self.format != "article" and self._field not in record.fields:
             found = ", ".join(repr(name[:30]) for name in islice(record.fields, 8)) or "none"
             reason = f"no field {self._field!r} (found {found})"
         elif not isinstance(text, str | None):

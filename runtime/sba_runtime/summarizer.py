@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
@@ -129,7 +130,9 @@ class Summarizer:
         **more: Unpack[MoreOptions],
     ) -> list[Headline]:
         """A headline for each text, in order. One past the size limit is blank, with an `error`."""
-        return list(self.summarize_iter(texts, beam_size, max_words, max_chars, **more))
+        pipeline, _ = self._open_parts()
+        options = Options(beam_size, max_words, max_chars, **more)
+        return list(pipeline.stream(_as_texts(texts), options))
 
     def summarize_iter(
         self,
@@ -142,11 +145,7 @@ class Summarizer:
         """As `summarize_batch`, but lazy: it reads at most 512 texts ahead."""
         self._open_parts()
         options = Options(beam_size, max_words, max_chars, **more)
-        if isinstance(texts, str) or not isinstance(texts, Iterable):
-            raise InputError(
-                f"expected several texts, got one {type(texts).__name__}; use summarize() for one"
-            )
-        chunks = read_ahead(map(_as_text, texts))
+        chunks = read_ahead(_as_texts(texts))
         return (each for chunk in chunks for each in self._open_parts()[0].run(chunk, options))
 
     def close(self) -> None:
@@ -185,15 +184,23 @@ def _load(loading: Loading) -> tuple["Pipeline", str]:
     return pipeline, device
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _load_once(loading: Loading, identity: bytes) -> tuple["Pipeline", str]:
     """`pool.map(summarizer.summarize, texts)` unpickles the same instance for every text."""
     return _load(loading)
 
 
-def _as_text(text: str) -> str:
+def _as_texts(texts: Iterable[str]) -> Iterator[str]:
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        kind = type(texts).__name__
+        raise InputError(f"expected several texts, got one {kind}; use summarize() for one")
+    return map(_as_text, texts, count())
+
+
+def _as_text(text: str, index: int | None = None) -> str:
     if not isinstance(text, str):
-        raise InputError(f"a text must be a str, not {type(text).__name__}")
+        which = "a text" if index is None else f"the text at index {index}"
+        raise InputError(f"{which} must be a str, not {type(text).__name__}")
     return text
 
 

@@ -90,6 +90,7 @@ def _begin(job: Callable[[list[Any]], list[Any]]) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A fork inherits the parent's handler.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
