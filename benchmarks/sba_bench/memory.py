@@ -19,8 +19,8 @@ def measure(summarizer: Summarizer, sentences: Sequence[str], count: int) -> Ite
 
     Of each hundred, ten are sent alone and the rest in two batches of random sizes.
     """
-    texts, draw, process = with_new_words(sentences), random.Random(0), psutil.Process()
-    start = process.memory_info().rss
+    texts, draw = with_new_words(sentences), random.Random(0)
+    start = _own_bytes()
     done = 0
     for mark in [0, *(10**power for power in range(3, 12) if 10**power < count), count]:
         while some := list(islice(texts, min(_ROUND, mark - done))):
@@ -30,5 +30,11 @@ def measure(summarizer: Summarizer, sentences: Sequence[str], count: int) -> Ite
             summarizer.summarize_batch(some[_ALONE:cut])
             summarizer.summarize_batch(some[cut:])
             done += len(some)
-        now = process.memory_info().rss
+        now = _own_bytes()
         yield {"lines": done, "memory_mb": now / 1e6, "growth_mb": (now - start) / 1e6}
+
+
+def _own_bytes() -> int:
+    """Linux drops the libraries' idle pages in a long run, which would hide growth."""
+    memory = psutil.Process().memory_info()
+    return int(memory.rss - getattr(memory, "shared", 0))
