@@ -14,7 +14,9 @@ from sba_runtime.limits import MAX_TEXT
 from sba_runtime.ray_data import HeadlineStage, add_headlines
 
 JOB = """
-import json, sys
+import json, sys, time
+from contextlib import suppress
+from pathlib import Path
 import psutil, ray
 from sba_runtime.ray_data import add_headlines
 
@@ -22,18 +24,31 @@ ray.init("local", num_cpus=3, include_dashboard=False, object_store_memory=200_0
 texts = json.load(sys.stdin)
 rows = [{"id": number, "lead": text} for number, text in enumerate(texts)]
 dataset = ray.data.from_items(rows, override_num_blocks=len(rows) // 512)
+begun, go_on = (Path(sys.argv[1]).with_name(name) for name in ("begun", "go-on"))
+
+def hold_all_but_the_first(batch):
+    try:
+        begun.mkdir()
+    except FileExistsError:
+        while not go_on.exists():
+            time.sleep(0.05)
+    return batch
+
+dataset = dataset.map_batches(hold_all_but_the_first, batch_size=512, batch_format="pyarrow")
 found, killed, addresses = [], None, set()
 for batch in add_headlines(dataset, "lead", workers=1, max_words=8).iter_batches(
     batch_size=None, batch_format="pyarrow", prefetch_batches=0
 ):
     found += batch.to_pylist()
     if not killed:
-        cluster = psutil.Process().children(recursive=True)
-        for process in cluster:
-            listening = (c for c in process.net_connections() if c.status == "LISTEN")
-            addresses |= {connection.laddr.ip for connection in listening}
-        (killed,) = (p for p in cluster if "HeadlineStage" in " ".join(p.cmdline()[:1]))
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                listening = (c for c in process.net_connections() if c.status == "LISTEN")
+                addresses |= {connection.laddr.ip for connection in listening}
+                if "HeadlineStage" in " ".join(process.cmdline()[:1]):
+                    killed = process
         killed.kill()
+        go_on.touch()
         rows_by_then = len(found)
 ray.shutdown()
 with open(sys.argv[1], "w") as file:
