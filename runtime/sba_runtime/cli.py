@@ -17,6 +17,7 @@ from .bundle import BUILT_IN
 from .console import DeviceOption, EncodingOption, ModelOption, hide_torch, launch, new_app
 from .destination import check_destination, opened
 from .errors import OptionError
+from .info import report
 from .limits import MAX_THREADS, ComputeType, check_count
 from .options import Options
 from .reading import STANDARD_INPUT
@@ -128,8 +129,6 @@ def run(
 
 
 def _print_info(model: Path, device: str) -> None:
-    from .info import report
-
     hide_torch()
     for name, fact in report(model, device):
         print(f"{name:16}{fact if fact.isprintable() else ascii(fact)}", flush=True)

@@ -45,7 +45,8 @@ class Loop:
 
     def run(self, steps: int) -> Arrays:
         """Search from the state in the inputs; return the `RESULT`."""
-        self._first[0].await_inputs()
+        if self._graphs.replays:
+            self._first[0].await_inputs()
         state, live, steps = self._advance(
             steps, *(_RARE_LOOKS if self._graphs.replays else _LOOKS)
         )

@@ -75,11 +75,10 @@ def read_records(path: Path, columns: Sequence[str], encoding: str = "utf-8") ->
 def objects(lines: Lines) -> Iterator[Record]:
     """The rows of JSON Lines. Files that were joined have their byte-order marks inside."""
     stripped = ((number, line.lstrip("\ufeff").strip()) for number, line in lines)
-    return (as_object(number, line) for number, line in stripped if line)
+    return (_object(number, line) for number, line in stripped if line)
 
 
-def as_object(number: int, line: str) -> Record:
-    """One row of JSON Lines."""
+def _object(number: int, line: str) -> Record:
     if len(line) > MAX_ROW:
         return Record(number, {}, "", _TOO_LONG)
     try:
